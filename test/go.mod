@@ -1,0 +1,3 @@
+module github.com/mongocdc/mongocdc/test
+
+go 1.26.0
