@@ -1,0 +1,112 @@
+package bus
+
+import (
+	"context"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// prefetchBytes must be above maxPart: a consumer spins on a message larger than its buffer.
+const prefetchBytes = 2*maxPart + 64<<10
+
+// Follower delivers a log's frames in order, as they are written.
+type Follower struct {
+	// Entries is closed when the follower ends; Err then says why.
+	Entries <-chan Entry
+	err     error
+	stop    context.CancelFunc
+}
+
+// Follow starts at a sequence. Missing messages are passed over in silence, so the caller compares spans.
+func (l *Log) Follow(ctx context.Context, from uint64) *Follower {
+	ctx, stop := context.WithCancel(ctx)
+	entries := make(chan Entry)
+	f := &Follower{Entries: entries, stop: stop}
+	go func() {
+		defer close(entries)
+		f.err = l.follow(ctx, from, entries)
+	}()
+	return f
+}
+
+// Err says why Entries was closed.
+func (f *Follower) Err() error { return f.err }
+
+// Stop ends the follower, and waits for it.
+func (f *Follower) Stop() {
+	f.stop()
+	for range f.Entries { //nolint:revive // draining is the wait
+	}
+}
+
+func (l *Log) follow(ctx context.Context, from uint64, entries chan<- Entry) error {
+	var entry Entry
+	var expected uint64 // the next part of an unfinished frame
+	return l.conn.Read(ctx, l.stream, from, prefetchBytes, func(message jetstream.Msg, meta *jetstream.MsgMetadata) error {
+		seq := meta.Sequence.Stream
+		switch span := spanOf(seq, message.Headers()); seq {
+		case span.First:
+			entry = Entry{Span: span, Data: message.Data(), Stored: meta.Timestamp}
+		case expected:
+			entry.Data = append(entry.Data, message.Data()...)
+		default:
+			return nil // the rest of a frame whose start is gone
+		}
+		if expected = seq + 1; seq < entry.Last {
+			return nil
+		}
+		entry.Pending = meta.NumPending
+		select {
+		case entries <- entry:
+			entry = Entry{}
+			return nil
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	})
+}
+
+// Read calls handle for each message of a stream from a sequence on, without acknowledging anything, until handle
+// or ctx ends it. It buffers up to prefetch bytes, which must be more than the largest message.
+func (c *Conn) Read(ctx context.Context, stream jetstream.Stream, from uint64, prefetch int,
+	handle func(jetstream.Msg, *jetstream.MsgMetadata) error,
+) error {
+	consumer, err := stream.OrderedConsumer(ctx, jetstream.OrderedConsumerConfig{
+		DeliverPolicy:     jetstream.DeliverByStartSequencePolicy,
+		OptStartSeq:       max(from, 1),
+		InactiveThreshold: time.Minute,
+		MaxResetAttempts:  1,
+	})
+	if err != nil {
+		return Explain(err)
+	}
+	defer func() {
+		// Tidiness only: the server removes it after the inactive threshold.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 250*time.Millisecond)
+		defer cancel()
+		if info := consumer.CachedInfo(); info != nil {
+			_ = stream.DeleteConsumer(ctx, info.Name)
+		}
+	}()
+	messages, err := consumer.Messages(jetstream.PullMaxBytes(prefetch))
+	if err != nil {
+		return Explain(err)
+	}
+	defer messages.Stop()
+	for {
+		message, err := messages.Next(jetstream.NextContext(ctx))
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		} else if err != nil {
+			return Explain(err)
+		}
+		meta, err := message.Metadata()
+		if err != nil {
+			return Explain(err)
+		}
+		if err := handle(message, meta); err != nil {
+			return err
+		}
+	}
+}
