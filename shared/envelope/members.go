@@ -23,12 +23,13 @@ type member struct {
 type kind uint8
 
 const (
-	fixed   kind = iota // has Debezium's shape in every format
-	group               // is made of parts
-	image               // is a whole document
-	updates             // is a document keyed by an update's paths
-	extra               // is not Debezium's: left out in its format, and when null
-	block               // is the envelope's schema
+	fixed    kind = iota // has Debezium's shape in every format
+	constant             // is fixed, and the same in all of a listener's events
+	group                // is made of parts
+	image                // is a whole document
+	updates              // is a document keyed by an update's paths
+	extra                // is not Debezium's: left out in its format, and when null
+	block                // is the envelope's schema
 )
 
 var (
@@ -60,13 +61,13 @@ var envelopeMembers = []member{
 }
 
 var sourceMembers = []member{
-	{name: "version", schema: requiredString, value: func(v *view) bson.RawValue { return v.text(v.options.Version) }},
-	{name: "connector", schema: requiredString, value: func(v *view) bson.RawValue { return v.text(connector) }},
-	{name: "name", schema: requiredString, value: func(v *view) bson.RawValue { return v.text(v.options.Topics.Prefix) }},
+	{name: "version", kind: constant, schema: requiredString, value: func(v *view) bson.RawValue { return v.text(v.options.Version) }},
+	{name: "connector", kind: constant, schema: requiredString, value: func(v *view) bson.RawValue { return v.text(connector) }},
+	{name: "name", kind: constant, schema: requiredString, value: func(v *view) bson.RawValue { return v.text(v.options.Topics.Prefix) }},
 	{name: "ts_ms", schema: requiredInt64, value: func(v *view) bson.RawValue { return v.number(SourceMillis(v.Change)) }},
 	{name: "snapshot", schema: snapshotSchema, value: (*view).snapshot},
 	{name: "db", schema: requiredString, value: func(v *view) bson.RawValue { return v.text(v.Change.NS.Database()) }},
-	{name: "sequence", schema: optionalString, value: null},
+	{name: "sequence", kind: constant, schema: optionalString, value: null},
 	{name: "ts_us", schema: optionalInt64, value: func(v *view) bson.RawValue { return v.number(SourceMillis(v.Change) * 1e3) }},
 	{name: "ts_ns", schema: optionalInt64, value: func(v *view) bson.RawValue { return v.number(SourceMillis(v.Change) * 1e6) }},
 	{name: "collection", schema: requiredString, value: func(v *view) bson.RawValue { return v.text(v.Change.NS.Collection()) }},

@@ -1,6 +1,7 @@
 package envelope
 
 import (
+	"encoding/binary"
 	"fmt"
 	"strconv"
 
@@ -13,7 +14,7 @@ import (
 // A slot is a member that a listener keeps.
 type slot struct {
 	*member
-	// label is the member's name as JSON, with a comma before it and a colon after.
+	// label is the member's name as JSON, with a comma before it and a colon after; and then its value, if constant.
 	label      string
 	projection fields.Projection
 	slots      []slot
@@ -24,9 +25,14 @@ func slotsFor(members []member, prefix string, o Options) []slot {
 	var slots []slot
 	for i := range members {
 		m, path := &members[i], prefix+members[i].name
-		if o.Fields.Writes(path) && (m.kind != extra || o.Format != Debezium) {
-			slots = append(slots, slot{m, `,"` + m.name + `":`, o.Fields.Projection(path), slotsFor(m.parts, path+".", o)})
+		if !o.Fields.Writes(path) || m.kind == extra && o.Format == Debezium {
+			continue
 		}
+		label := []byte(`,"` + m.name + `":`)
+		if m.kind == constant {
+			label, _ = appendFixed(label, m.value(&view{options: &o})) // a string or null, which cannot fail
+		}
+		slots = append(slots, slot{m, string(label), o.Fields.Projection(path), slotsFor(m.parts, path+".", o)})
 	}
 	return slots
 }
@@ -45,11 +51,17 @@ func (w *Writer) appendObject(dst []byte, slots []slot) (_ []byte, err error) {
 	start := len(dst)
 	for i := range slots {
 		s := &slots[i]
-		value := s.value(&w.view)
-		if s.kind == extra && value.Type == 0 {
-			continue
+		switch s.kind {
+		case constant:
+			dst = append(dst, s.label...)
+		case block:
+			dst = w.appendSchema(append(dst, s.label...), w.wholeSchema)
+		case fixed:
+			dst, err = appendFixed(append(dst, s.label...), s.value(&w.view))
+		default:
+			dst, err = w.appendNested(dst, s)
 		}
-		if dst, err = w.appendMember(append(dst, s.label...), s, value); err != nil {
+		if err != nil {
 			return dst, fmt.Errorf("%s: %w", s.name, err)
 		}
 	}
@@ -60,28 +72,40 @@ func (w *Writer) appendObject(dst []byte, slots []slot) (_ []byte, err error) {
 	return append(dst, '}'), nil
 }
 
-func (w *Writer) appendMember(dst []byte, s *slot, value bson.RawValue) ([]byte, error) {
+// appendNested appends a member, label and all, whose value is an object.
+func (w *Writer) appendNested(dst []byte, s *slot) ([]byte, error) {
+	value := s.value(&w.view)
+	if s.kind == extra && value.Type == 0 {
+		return dst, nil
+	}
+	dst = append(dst, s.label...)
 	switch {
-	case s.kind == block:
-		return w.appendSchema(dst, w.wholeSchema), nil
-	case value.Type == 0:
-		return append(dst, "null"...), nil
+	case s.kind == extra || value.Type == 0:
+		return appendFixed(dst, value)
 	case s.kind == group:
 		return w.appendObject(dst, s.slots)
-	case s.kind == image:
-		doc, err := w.editor.Document(value.Value, s.projection)
-		if err != nil {
-			return dst, err
-		}
-		return w.dialects.image.AppendDocument(dst, doc)
 	case s.kind == updates:
 		doc, err := w.editor.UpdatedFields(value.Value, s.projection)
 		if err != nil {
 			return dst, err
 		}
 		return w.dialects.updatedFields.AppendDocument(dst, doc)
-	case value.Type == bson.TypeInt64: // Debezium's ts_ns is a bare number, however large
-		return strconv.AppendInt(dst, value.Int64(), 10), nil
+	default:
+		doc, err := w.editor.Document(value.Value, s.projection)
+		if err != nil {
+			return dst, err
+		}
+		return w.dialects.image.AppendDocument(dst, doc)
+	}
+}
+
+// appendFixed appends a value that is the same in every format.
+func appendFixed(dst []byte, value bson.RawValue) ([]byte, error) {
+	switch value.Type {
+	case 0:
+		return append(dst, "null"...), nil
+	case bson.TypeInt64: // Debezium's ts_ns is a bare number, however large
+		return strconv.AppendInt(dst, int64(binary.LittleEndian.Uint64(value.Value)), 10), nil
 	default:
 		return extjson.Relaxed.AppendValue(dst, value)
 	}

@@ -4,6 +4,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/x/bsonx/bsoncore"
 
+	"github.com/mongocdc/mongocdc/shared/fields"
 	"github.com/mongocdc/mongocdc/shared/template"
 )
 
@@ -83,7 +84,7 @@ func (v *view) descendDotted(doc bson.RawValue, path []string) bson.RawValue {
 	v.scratch = v.scratch[:0]
 	for i, name := range path {
 		v.scratch = append(v.scratch, name...)
-		if value := field(doc.Value, v.scratch); value.Type != 0 {
+		if value := fields.Lookup(doc.Value, v.scratch); value.Type != 0 {
 			return template.Descend(value, path[i+1:])
 		}
 		v.scratch = append(v.scratch, '.')

@@ -6,6 +6,7 @@ import (
 
 	"github.com/mongocdc/mongocdc/shared/change"
 	"github.com/mongocdc/mongocdc/shared/extjson"
+	"github.com/mongocdc/mongocdc/shared/fields"
 )
 
 // view gives the values of one event's members as BSON.
@@ -60,23 +61,8 @@ func document(doc bson.Raw) bson.RawValue {
 	return bson.RawValue{Type: bson.TypeEmbeddedDocument, Value: doc}
 }
 
-// field returns a member of doc, which may be nil. Unlike bson.Raw.Lookup, it never allocates.
-func field[T string | []byte](doc bson.Raw, name T) bson.RawValue {
-	for rest := doc[min(4, len(doc)):]; len(rest) > 1; {
-		element, after, ok := bsoncore.ReadElement(rest)
-		if !ok {
-			break
-		}
-		if key := element.KeyBytes(); string(key) == string(name) {
-			return bson.RawValue{Type: bson.Type(element[0]), Value: element[len(key)+2:]}
-		}
-		rest = after
-	}
-	return bson.RawValue{}
-}
-
 func (v *view) op() bson.RawValue     { return v.textOf([]byte{v.Change.Op.Letter()}) }
-func (v *view) id() bson.RawValue     { return field(v.Change.Key, "_id") }
+func (v *view) id() bson.RawValue     { return fields.Lookup(v.Change.Key, "_id") }
 func (v *view) before() bson.RawValue { return document(v.Change.Before) }
 
 func (v *view) after() bson.RawValue {
@@ -89,14 +75,14 @@ func (v *view) after() bson.RawValue {
 // inDelta returns a list or a document of the updateDescription, or null if it is empty.
 func (v *view) inDelta(name string) bson.RawValue {
 	const emptySize = 5
-	if value := field(v.delta, name); len(value.Value) > emptySize {
+	if value := fields.Lookup(v.delta, name); len(value.Value) > emptySize {
 		return value
 	}
 	return bson.RawValue{}
 }
 
 func (v *view) removedFields() bson.RawValue { return v.inDelta("removedFields") }
-func (v *view) updatedFields() bson.RawValue { return field(v.delta, "updatedFields") }
+func (v *view) updatedFields() bson.RawValue { return fields.Lookup(v.delta, "updatedFields") }
 
 // truncatedArrays renames MongoDB's newSize to Debezium's size.
 func (v *view) truncatedArrays() bson.RawValue {
@@ -110,8 +96,8 @@ func (v *view) truncatedArrays() bson.RawValue {
 		item := bson.Raw(element[header:])
 		var itemStart int32
 		itemStart, out = bsoncore.AppendDocumentStart(append(out, element[:header]...))
-		out = appendElement(out, "field", field(item, "field"))
-		out = appendElement(out, "size", field(item, "newSize"))
+		out = appendElement(out, "field", fields.Lookup(item, "field"))
+		out = appendElement(out, "size", fields.Lookup(item, "newSize"))
 		out = closeDocument(out, itemStart)
 	}
 	v.arena = closeDocument(out, start)

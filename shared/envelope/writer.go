@@ -124,7 +124,7 @@ func (w *Writer) appendEvent(dst []byte, e Event) (_ []byte, spans Spans, err er
 
 // AppendKey appends an event's `key`: the document's _id, or null if it has none.
 func (w *Writer) AppendKey(dst []byte, c *change.Change) ([]byte, error) {
-	id := field(c.Key, "_id")
+	id := fields.Lookup(c.Key, "_id")
 	if id.Type == 0 {
 		return append(dst, "null"...), nil
 	}

@@ -6,7 +6,6 @@ import (
 	"strconv"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
-	"go.mongodb.org/mongo-driver/v2/x/bsonx/bsoncore"
 )
 
 var errMalformed = errors.New("malformed BSON")
@@ -77,30 +76,8 @@ func (e *Editor) Key(key bson.Raw, p Projection) (bson.Raw, error) {
 	return e.out, e.err
 }
 
-// HasShardKey reports whether a documentKey holds more than the _id.
-func HasShardKey(key bson.Raw) bool {
-	if len(key) < minDocument {
-		return false
-	}
-	_, rest, _ := bsoncore.ReadElement(key[4:])
-	return len(rest) > 1
-}
-
-// minDocument is the size of an empty document: its length, and a closing zero.
-const minDocument = 5
-
 func (e *Editor) begin(keep bool) {
 	e.out, e.last, e.keep = e.last[:0], e.out, keep
-}
-
-// element is one member of a document or an array.
-type element struct {
-	kind            bson.Type
-	raw, key, value []byte
-}
-
-func (el element) nests() bool {
-	return el.kind == bson.TypeEmbeddedDocument || el.kind == bson.TypeArray
 }
 
 // members returns the elements of a document or an array, for next to read.
@@ -117,14 +94,11 @@ func (e *Editor) next(members *[]byte, el *element) bool {
 	if len(*members) == 0 {
 		return false
 	}
-	raw, rest, ok := bsoncore.ReadElement(*members)
-	if !ok {
+	if !el.read(*members) {
 		e.err = errMalformed
 		return false
 	}
-	*members = rest
-	el.kind, el.raw, el.key = bson.Type(raw[0]), raw, raw.KeyBytes()
-	el.value = raw[len(el.key)+2:]
+	*members = (*members)[len(el.raw):]
 	return true
 }
 
@@ -142,7 +116,7 @@ func (e *Editor) close(start int) {
 func (e *Editor) write(b []byte) { e.out = append(e.out, b...) }
 
 // header writes an element without its value.
-func (e *Editor) header(el element) { e.write(el.raw[:len(el.key)+2]) }
+func (e *Editor) header(el *element) { e.write(el.raw[:el.valueAt]) }
 
 // item writes the header of an array's element.
 func (e *Editor) item(kind bson.Type, position int) {
@@ -150,10 +124,10 @@ func (e *Editor) item(kind bson.Type, position int) {
 }
 
 // listedPath returns the path that an element of removedFields or truncatedArrays names.
-func listedPath(el element) []byte {
-	value := bson.RawValue{Type: el.kind, Value: el.value}
+func listedPath(el *element) []byte {
+	value := bson.RawValue{Type: el.kind(), Value: el.value()}
 	if doc, ok := value.DocumentOK(); ok {
-		value = doc.Lookup("field")
+		value = Lookup(doc, "field")
 	}
 	if value.Type != bson.TypeString || len(value.Value) < 5 {
 		return nil

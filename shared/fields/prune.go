@@ -12,6 +12,16 @@ func (e *Editor) follow(paths []string, key []byte, positions bool) bool {
 		if len(key) == 0 || key[0] != path[0] {
 			continue
 		}
+		// The usual cases, a key that is the path or its start, are quicker to see than to compare step by step.
+		if n := len(key); n <= len(path) && path[:n] == string(key) {
+			if n == len(path) {
+				return true
+			}
+			if path[n] == '.' && !positions {
+				e.paths = append(e.paths, path[n+1:])
+				continue
+			}
+		}
 		m := compare(path, key, positions)
 		if m.covers {
 			return true
@@ -33,10 +43,10 @@ func (e *Editor) pruneExcept(doc []byte, paths []string, positions bool, spared 
 	start, frame := e.open(), len(e.paths)
 	members := e.members(doc)
 	untouched := members // runs from the first element not yet written to the end
-	for el := (element{}); e.next(&members, &el); e.paths = e.paths[:frame] {
-		covered := e.follow(paths, el.key, positions)
+	for el := new(element); e.next(&members, el); e.paths = e.paths[:frame] {
+		covered := e.follow(paths, el.key(), positions)
 		enter := !covered && len(e.paths) > frame && el.nests()
-		if !enter && covered == e.keep || spared != "" && spared == string(el.key) {
+		if !enter && covered == e.keep || spared != "" && spared == string(el.key()) {
 			continue
 		}
 		e.write(untouched[:len(untouched)-len(members)-len(el.raw)])
@@ -50,11 +60,11 @@ func (e *Editor) pruneExcept(doc []byte, paths []string, positions bool, spared 
 	e.close(start)
 }
 
-func (e *Editor) pruneValue(el element, paths []string) {
-	if el.kind == bson.TypeArray {
-		e.pruneArray(el.value, paths)
+func (e *Editor) pruneValue(el *element, paths []string) {
+	if el.kind() == bson.TypeArray {
+		e.pruneArray(el.value(), paths)
 	} else {
-		e.prune(el.value, paths, false)
+		e.prune(el.value(), paths, false)
 	}
 }
 
@@ -63,8 +73,8 @@ func (e *Editor) pruneValue(el element, paths []string) {
 func (e *Editor) pruneArray(array []byte, paths []string) {
 	start, frame := e.open(), len(e.paths)
 	members, position := e.members(array), 0
-	for el := (element{}); e.next(&members, &el); e.paths = e.paths[:frame] {
-		covered := e.follow(paths, el.key, false)
+	for el := new(element); e.next(&members, el); e.paths = e.paths[:frame] {
+		covered := e.follow(paths, el.key(), false)
 		switch {
 		case !covered && el.nests():
 			inner := paths
@@ -72,11 +82,11 @@ func (e *Editor) pruneArray(array []byte, paths []string) {
 				e.paths = append(e.paths, paths...)
 				inner = e.paths[frame:]
 			}
-			e.item(el.kind, position)
+			e.item(el.kind(), position)
 			e.pruneValue(el, inner)
 		case covered == e.keep:
-			e.item(el.kind, position)
-			e.write(el.value)
+			e.item(el.kind(), position)
+			e.write(el.value())
 		case covered:
 			e.item(bson.TypeNull, position)
 		default:
@@ -91,15 +101,15 @@ func (e *Editor) pruneArray(array []byte, paths []string) {
 // by path, and its arrays (removedFields, truncatedArrays) list paths.
 func (e *Editor) pruneDelta(delta []byte, paths []string) {
 	start, members := e.open(), e.members(delta)
-	for el := (element{}); e.next(&members, &el); {
+	for el := new(element); e.next(&members, el); {
 		e.header(el)
-		switch el.kind {
+		switch el.kind() {
 		case bson.TypeEmbeddedDocument:
-			e.prune(el.value, paths, true)
+			e.prune(el.value(), paths, true)
 		case bson.TypeArray:
-			e.pruneList(el.value, paths)
+			e.pruneList(el.value(), paths)
 		default:
-			e.write(el.value)
+			e.write(el.value())
 		}
 	}
 	e.close(start)
@@ -109,10 +119,10 @@ func (e *Editor) pruneDelta(delta []byte, paths []string) {
 func (e *Editor) pruneList(list []byte, paths []string) {
 	start, frame := e.open(), len(e.paths)
 	members, position := e.members(list), 0
-	for el := (element{}); e.next(&members, &el); e.paths = e.paths[:frame] {
+	for el := new(element); e.next(&members, el); e.paths = e.paths[:frame] {
 		if !e.follow(paths, listedPath(el), true) {
-			e.item(el.kind, position)
-			e.write(el.value)
+			e.item(el.kind(), position)
+			e.write(el.value())
 			position++
 		}
 	}

@@ -24,10 +24,10 @@ func (r rename) inside(rest string) rename {
 // rename writes doc with renamed members at its end, as Debezium does. The member called spared, if any, is left alone.
 func (e *Editor) rename(doc []byte, r rename, positions bool, spared string) {
 	start, frame := e.open(), len(e.taken)
-	el, members := element{}, e.members(doc)
-	for rest := members; e.next(&rest, &el); {
-		if m := compare(r.target, el.key, positions); m.covers {
-			e.taken = append(e.taken, el.key[:m.start])
+	el, members := new(element), e.members(doc)
+	for rest := members; e.next(&rest, el); {
+		if m := compare(r.target, el.key(), positions); m.covers {
+			e.taken = append(e.taken, el.key()[:m.start])
 		}
 	}
 	taken := e.taken[frame:] // the parents in which the new name is in use
@@ -43,8 +43,8 @@ func (e *Editor) rename(doc []byte, r rename, positions bool, spared string) {
 
 	var moved []byte // runs from the first renamed member to the end
 	untouched := members
-	for rest := members; e.next(&rest, &el); {
-		m := locate(el.key)
+	for rest := members; e.next(&rest, el); {
+		m := locate(el.key())
 		if !m.covers && (m.rest == "" || !el.nests()) {
 			continue
 		}
@@ -60,11 +60,11 @@ func (e *Editor) rename(doc []byte, r rename, positions bool, spared string) {
 	}
 	e.write(untouched)
 
-	for e.next(&moved, &el) {
-		if m := locate(el.key); m.covers {
-			e.out = append(e.out, byte(el.kind))
-			e.writeRenamed(el.key, m, r.name)
-			e.write(el.value)
+	for e.next(&moved, el) {
+		if m := locate(el.key()); m.covers {
+			e.out = append(e.out, byte(el.kind()))
+			e.writeRenamed(el.key(), m, r.name)
+			e.write(el.value())
 		}
 	}
 	e.taken = e.taken[:frame]
@@ -78,36 +78,36 @@ func (e *Editor) writeRenamed(path []byte, m match, name string) {
 	e.out = append(append(e.out, path[m.end:]...), 0)
 }
 
-func (e *Editor) renameValue(el element, r rename) {
-	switch el.kind {
+func (e *Editor) renameValue(el *element, r rename) {
+	switch el.kind() {
 	case bson.TypeEmbeddedDocument:
-		e.rename(el.value, r, false, "")
+		e.rename(el.value(), r, false, "")
 	case bson.TypeArray:
-		start, members := e.open(), e.members(el.value)
-		for item := (element{}); e.next(&members, &item); {
+		start, members := e.open(), e.members(el.value())
+		for item := new(element); e.next(&members, item); {
 			e.header(item)
 			e.renameValue(item, r)
 		}
 		e.close(start)
 	default:
-		e.write(el.value)
+		e.write(el.value())
 	}
 }
 
 func (e *Editor) renameDelta(delta []byte, r rename) {
 	start, members := e.open(), e.members(delta)
-	for el := (element{}); e.next(&members, &el); {
+	for el := new(element); e.next(&members, el); {
 		e.header(el)
 		switch {
-		case el.kind == bson.TypeArray:
-			e.renameListed(el.value, r)
-		case el.kind != bson.TypeEmbeddedDocument:
-			e.write(el.value)
-		case string(el.key) == "disambiguatedPaths":
+		case el.kind() == bson.TypeArray:
+			e.renameListed(el.value(), r)
+		case el.kind() != bson.TypeEmbeddedDocument:
+			e.write(el.value())
+		case string(el.key()) == "disambiguatedPaths":
 			// An entry for a renamed path would spell the old name.
-			e.prune(el.value, []string{r.path}, true)
+			e.prune(el.value(), []string{r.path}, true)
 		default:
-			e.rename(el.value, r, true, "")
+			e.rename(el.value(), r, true, "")
 		}
 	}
 	e.close(start)
@@ -116,16 +116,16 @@ func (e *Editor) renameDelta(delta []byte, r rename) {
 // renameListed renames the paths in removedFields, or in truncatedArrays, whose only strings are paths.
 func (e *Editor) renameListed(list []byte, r rename) {
 	start, members := e.open(), e.members(list)
-	for el := (element{}); e.next(&members, &el); {
+	for el := new(element); e.next(&members, el); {
 		e.header(el)
 		if el.nests() {
-			e.renameListed(el.value, r)
+			e.renameListed(el.value(), r)
 			continue
 		}
 		path := listedPath(el)
 		m := compare(r.path, path, true)
 		if !m.covers {
-			e.write(el.value)
+			e.write(el.value())
 			continue
 		}
 		size := len(path) - (m.end - m.start) + len(r.name) + 1
