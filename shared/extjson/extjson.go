@@ -3,6 +3,10 @@
 // Every BSON value gives valid JSON in every dialect. Fields keep their order, duplicates included, and bytes that
 // are not UTF-8 become U+FFFD. Like any append, a call may write to the spare capacity of its buffer.
 //
+// The Debezium dialects follow MongoDB's Java driver, whose text depends a little on the JVM: Java 17 escapes
+// characters that are newer than its Unicode tables, and gives some large doubles more digits than they need.
+// Neither is copied here.
+//
 // [Plain] is for readers that know nothing of BSON, and does not keep types:
 //
 //	ObjectId             "665f1c2ab9e77a0001a4d2c3"
