@@ -1,0 +1,130 @@
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.debezium.engine.ChangeEvent;
+import io.debezium.engine.DebeziumEngine;
+import io.debezium.engine.Header;
+import io.debezium.engine.format.Json;
+import io.debezium.engine.format.JsonByteArray;
+import io.nats.client.JetStream;
+import io.nats.client.Nats;
+import io.nats.client.Options;
+import io.nats.client.impl.Headers;
+import java.io.IOException;
+import java.io.PrintStream;
+import java.io.Reader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Properties;
+import java.util.StringJoiner;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Runs a Debezium connector on the embedded engine until SIGTERM.
+ *
+ * <p>Usage: Peer PROPERTIES_FILE (stdout | discard | jetstream NATS_URL)
+ */
+public final class Peer {
+    private interface Sink {
+        /** Returns once the whole batch is delivered. */
+        void deliver(List<ChangeEvent<String, byte[]>> batch) throws Exception;
+    }
+
+    private static final PrintStream OUT = new PrintStream(System.out, true, UTF_8);
+    private static long delivered;
+
+    public static void main(String[] args) throws Exception {
+        Properties properties = new Properties();
+        try (Reader file = Files.newBufferedReader(Path.of(args[0]))) {
+            properties.load(file);
+        }
+        Sink sink = switch (args[1]) {
+            case "stdout" -> batch -> batch.forEach(Peer::print);
+            case "discard" -> Peer::reportProgress;
+            case "jetstream" -> jetStream(args[2]);
+            default -> throw new IllegalArgumentException("the sink must be stdout, discard or jetstream");
+        };
+
+        // Values stay bytes from converter to sink, which spares Debezium two copies of each.
+        DebeziumEngine<ChangeEvent<String, byte[]>> engine = DebeziumEngine
+                .create(Json.class, JsonByteArray.class, Json.class)
+                .using(properties)
+                .using((success, message, error) -> {
+                    if (!success) {
+                        fail(new IllegalStateException(message, error));
+                    }
+                })
+                .notifying((batch, committer) -> {
+                    try {
+                        sink.deliver(batch);
+                    } catch (InterruptedException stopping) {
+                        throw stopping;
+                    } catch (Exception error) {
+                        throw new IllegalStateException("the sink failed", error);
+                    }
+                    for (ChangeEvent<String, byte[]> event : batch) {
+                        committer.markProcessed(event);
+                    }
+                    committer.markBatchFinished();
+                })
+                .build();
+
+        // Closing the engine stores its offset.
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+            try {
+                engine.close();
+                Runtime.getRuntime().halt(0);
+            } catch (IOException | RuntimeException error) {
+                fail(error);
+            }
+        }));
+        engine.run();
+    }
+
+    private static void fail(Exception error) {
+        error.printStackTrace();
+        Runtime.getRuntime().halt(1);
+    }
+
+    /** Prints one line of JSON, in which key, value and headers are the converters' own text. */
+    private static void print(ChangeEvent<String, byte[]> event) {
+        StringJoiner headers = new StringJoiner(",", "{", "}");
+        for (Header<String> header : event.<String>headers()) {
+            headers.add("\"" + header.getKey() + "\":" + header.getValue());
+        }
+        String value = event.value() == null ? "null" : new String(event.value(), UTF_8);
+        OUT.println("{\"topic\":\"" + event.destination() + "\",\"key\":" + event.key()
+                + ",\"value\":" + value + ",\"headers\":" + headers + "}");
+    }
+
+    /** Prints how many records have been delivered, tombstones aside, and when. */
+    private static void reportProgress(List<ChangeEvent<String, byte[]>> batch) {
+        if (!batch.isEmpty()) {
+            delivered += batch.stream().filter(event -> event.value() != null).count();
+            OUT.println("{\"records\":" + delivered + ",\"time\":\"" + Instant.now() + "\"}");
+        }
+    }
+
+    /** Publishes a batch without waiting, then awaits each acknowledgement. Keys and tombstones are not sent. */
+    private static Sink jetStream(String url) throws IOException, InterruptedException {
+        JetStream stream = Nats.connect(Options.builder().servers(url.split(",")).noReconnect().build()).jetStream();
+        return batch -> {
+            List<CompletableFuture<?>> acknowledgements = new ArrayList<>(batch.size());
+            for (ChangeEvent<String, byte[]> event : batch) {
+                if (event.value() == null) {
+                    continue;
+                }
+                Headers headers = new Headers();
+                for (Header<String> header : event.<String>headers()) {
+                    headers.add(header.getKey(), header.getValue());
+                }
+                acknowledgements.add(stream.publishAsync(event.destination(), headers, event.value()));
+            }
+            CompletableFuture.allOf(acknowledgements.toArray(CompletableFuture[]::new)).get(1, TimeUnit.MINUTES);
+            reportProgress(batch);
+        };
+    }
+}
