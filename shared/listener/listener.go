@@ -7,6 +7,9 @@ import "time"
 type File struct {
 	Connections []Connection
 	Listeners   []Listener
+
+	// lines holds each listener's by its name, and those of the connections under "".
+	lines map[string]lines
 }
 
 // Connection is a MongoDB deployment. Its JSON is a stored format.

@@ -1,0 +1,243 @@
+package listener
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+	"go.yaml.in/yaml/v4"
+)
+
+// Support is what becomes of a property.
+type Support int
+
+// A property is honoured, accepted with a note, or refused.
+const (
+	Honoured Support = iota
+	NoEffect
+	Refused
+)
+
+// Property is one row of the table of Debezium's properties.
+type Property struct {
+	// Names are those that the row covers. One that ends in * stands for all that begin so.
+	Names   []string
+	Support Support
+	// Default is the value when it is not set. It is the one value of a refused property that is accepted.
+	Default string
+	// Text is an honoured property's meaning, or why another is not honoured, in Markdown.
+	Text string
+	// Fix is what to do instead of a refused property.
+	Fix string
+
+	spelling spelling
+}
+
+type section struct {
+	title string
+	rows  []Property
+}
+
+func honoured(name, byDefault string, s spelling, meaning string) Property {
+	return Property{Names: []string{name}, Support: Honoured, Default: byDefault, Text: meaning, spelling: s}
+}
+
+func noEffect(reason string, names ...string) Property {
+	return Property{Names: names, Support: NoEffect, Text: reason, spelling: asList}
+}
+
+func refused(reason, fix string, names ...string) Property {
+	return Property{Names: names, Support: Refused, Text: reason, Fix: fix, spelling: asList}
+}
+
+func (p Property) unless(harmless string) Property {
+	p.Default = harmless
+	return p
+}
+
+// LookupProperty finds the row for a property's name, in any letter case.
+func LookupProperty(name string) (Property, bool) {
+	if _, p := findProperty(name); p != nil {
+		return *p, true
+	}
+	return Property{}, false
+}
+
+// exactNames and families are the table's names without and with a *.
+var rowsByName, exactNames, families = indexTable()
+
+func indexTable() (rows map[string]*Property, exact, families []string) {
+	rows = map[string]*Property{}
+	for _, s := range table {
+		for i, row := range s.rows {
+			for _, name := range row.Names {
+				if rows[name] = &s.rows[i]; strings.HasSuffix(name, "*") {
+					families = append(families, name)
+				} else {
+					exact = append(exact, name)
+				}
+			}
+		}
+	}
+	return rows, exact, families
+}
+
+// findProperty returns a name as it is stored, and its row or nil.
+func findProperty(name string) (string, *Property) {
+	const serverPrefix = "debezium.source."
+	if name = strings.TrimSpace(name); hasPrefixFold(name, serverPrefix) {
+		name = name[len(serverPrefix):]
+	}
+	if lower := strings.ToLower(name); rowsByName[lower] != nil {
+		return lower, rowsByName[lower]
+	}
+	for _, family := range families {
+		// What follows keeps its case, as it may be a collection's name.
+		if prefix := strings.TrimSuffix(family, "*"); hasPrefixFold(name, prefix) {
+			return prefix + name[len(prefix):], rowsByName[family]
+		}
+	}
+	return name, nil
+}
+
+func hasPrefixFold(text, prefix string) bool {
+	return len(text) >= len(prefix) && strings.EqualFold(text[:len(prefix)], prefix)
+}
+
+func propertyKey(name string) string { return "properties." + name }
+
+// spelling is how a property's value may be written. Whatever it is, it is stored as text.
+type spelling struct {
+	// read returns "" for a value that it has refused.
+	read  func(reader, *yaml.Node) string
+	shape jsonschema.Schema
+	// bare values are numbers and booleans, which need no quotes.
+	bare bool
+}
+
+// checked stores a single value as its syntax writes it.
+func checked[T any](s syntax[T]) spelling {
+	read := func(r reader, n *yaml.Node) string {
+		var parsed T
+		before := len(*r.problems)
+		if s.of(&parsed).read(r, n); len(*r.problems) > before {
+			return ""
+		}
+		return s.format(parsed).Value
+	}
+	spelled := spelling{read: read, shape: s.shape, bare: s.shape.Type == "integer" || s.shape.Type == "boolean"}
+	if spelled.bare {
+		spelled.shape.Type, spelled.shape.Types = "", []string{s.shape.Type, "string"}
+	}
+	return spelled
+}
+
+// asList joins a list with commas, as Debezium has it.
+var asList = spelling{
+	read: func(r reader, n *yaml.Node) string {
+		var parts []string
+		for _, item := range r.list(n, maxEntries) {
+			text, _ := r.scalar(item)
+			for line := range strings.Lines(text) {
+				if line = strings.Trim(line, ", \t\r\n"); strings.TrimSpace(line) != "" {
+					parts = append(parts, line)
+				}
+			}
+		}
+		return strings.Join(parts, ",")
+	},
+	shape: jsonschema.Schema{Types: []string{"string", "array", "number", "boolean"}},
+}
+
+// asPassword keeps every character, even a space at either end.
+var asPassword = spelling{
+	read: func(r reader, n *yaml.Node) string {
+		text, _ := r.scalar(n)
+		if f := checkReferences(text); f != nil {
+			r.refuse(n, f)
+		}
+		if n.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 {
+			return strings.TrimSuffix(text, "\n")
+		}
+		return text
+	},
+	shape: jsonschema.Schema{Type: "string"},
+}
+
+func asQuery(jsonType string) spelling {
+	return spelling{read: reader.query, shape: *query{jsonType: jsonType}.schema()}
+}
+
+// properties is the `properties` key.
+type properties struct{ target *map[string]string }
+
+func (v properties) read(r reader, n *yaml.Node) {
+	for name, content := range r.namedValues(n) {
+		v.readOne(r, name.Value, name, content)
+	}
+}
+
+// readOne reads a property, or all those that are nested under the start of a name.
+func (v properties) readOne(r reader, typed string, key, n *yaml.Node) {
+	name, row := findProperty(typed)
+	collection, isFilter := strings.CutPrefix(name, overrides+".")
+	isQuery := name == "cursor.pipeline" || isFilter && strings.Contains(collection, ".")
+	switch {
+	case len(name) > maxPropertyName:
+		r.refuse(key, faultf("check its spelling", "a property's name is longer than %d bytes", maxPropertyName))
+	case n.Kind == yaml.MappingNode && !isQuery && !isTemplate(n) && (row == nil || row.Support != Honoured || hasNested(name)):
+		for inner, content := range pairs(n) {
+			v.readOne(r, joinKey(name, inner.Value), inner, content)
+		}
+	case r.problems.full():
+	case row == nil:
+		r.refuse(key, unknownProperty(name))
+	case isBlank(n):
+	case r.lines[joinKey(r.key, name)] > 0:
+		first := r.lines[joinKey(r.key, name)]
+		r.at(name, key).refuse(key, faultf(fixKeepOne, "this property is already set on line %d", first))
+	default:
+		if text := row.spelling.read(r.at(name, key), n); text != "" {
+			if *v.target == nil {
+				*v.target = map[string]string{}
+			}
+			(*v.target)[name] = text
+		}
+	}
+}
+
+// hasNested reports whether other properties' names go on from this one.
+func hasNested(name string) bool {
+	return under(name, overrides) || slices.ContainsFunc(exactNames, func(other string) bool { return other != name && under(other, name) })
+}
+
+func unknownProperty(name string) *fault {
+	fix := nearestOr(name, exactNames, "docs/properties.md lists those that are")
+	if new(Listener).describe().index(name) >= 0 {
+		fix = "it is a key of the listener, so line it up with properties"
+	} else if strings.ContainsAny(name, ":=") {
+		fix = `write it as "name: value", with a space after the colon`
+	}
+	return faultf(fix, "%s is not a known property", quote(name))
+}
+
+func (v properties) write() *yaml.Node {
+	return sortedMapping(*v.target, func(name, text string) *yaml.Node {
+		if _, row := findProperty(name); row != nil && row.spelling.bare {
+			return bareNode(text)
+		}
+		return textNode(text)
+	})
+}
+
+func (properties) schema() *jsonschema.Schema {
+	s := &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{}}
+	for _, name := range exactNames {
+		if row := rowsByName[name]; row.Support == Honoured {
+			shape := row.spelling.shape
+			shape.Description = row.Text
+			s.Properties[name] = &shape
+		}
+	}
+	return s
+}
