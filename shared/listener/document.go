@@ -20,9 +20,6 @@ import (
 // YAML's tags for the values that it knows.
 const (
 	tagNull   = "!!null"
-	tagBool   = "!!bool"
-	tagInt    = "!!int"
-	tagFloat  = "!!float"
 	tagString = "!!str"
 	tagTime   = "!!timestamp"
 	tagMerge  = "!!merge"
@@ -89,7 +86,7 @@ func (r *resolver) resolve(n *yaml.Node, depth int) bool {
 	r.size += len(n.Value)
 	switch {
 	case depth > maxDepth:
-		r.refuse(n, fmt.Sprintf("values are nested more than %d deep", maxDepth), "flatten them, and see that no alias is inside its own anchor")
+		r.refuse(n, tooDeep.message, tooDeep.fix)
 		return false
 	case r.values > maxValues || r.size > maxExpandedSize:
 		r.refuse(n, "with its aliases written out, the file has more than 1,000,000 values or 16 MiB", "split it, and apply each part")

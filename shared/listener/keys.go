@@ -1,7 +1,6 @@
 package listener
 
 import (
-	"math"
 	"slices"
 	"time"
 
@@ -83,7 +82,7 @@ func (w *Webhook) describe() object {
 
 func (r *Retention) describe() object {
 	return object{defaults: defaultRetention().describe, keys: []key{
-		{"age", duration(0, math.MaxInt64).of(&r.Age), "How long an acknowledged page is kept. Default: 7d."},
+		{"age", duration(0, needsUnit).of(&r.Age), "How long an acknowledged page is kept. Default: 7d."},
 		{"bytes", byteSize.of(&r.Bytes), "The most room for pages. Default: 10GB."},
 		{"whenFull", oneOf(Wait, DropOldest).of(&r.WhenFull), "What to do when pages that are not acknowledged fill that room. Default: wait."},
 	}}

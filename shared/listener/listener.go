@@ -60,6 +60,9 @@ type Webhook struct {
 	Headers map[string]string `json:"headers,omitempty"`
 }
 
+// WebhookSubscriber is a name that no subscriber of a listener with a webhook has.
+const WebhookSubscriber = "webhook"
+
 // Retention says how long acknowledged pages are kept, and how much room all pages may take.
 type Retention struct {
 	Age      time.Duration `json:"age"`

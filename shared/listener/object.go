@@ -95,6 +95,8 @@ func (o object) unknown(name string) *fault {
 		fix = "it is a key of a listener, so line it up with the name of one under listeners"
 	} else if strings.ContainsAny(name, "“”‘’„") {
 		return &smartQuotes
+	} else if strings.Contains(name, "\u00a0") {
+		return &noBreakSpace
 	} else if strings.Contains(name, ":") {
 		fix = "put a space after the colon"
 	}
@@ -147,6 +149,9 @@ type objects[T any] struct {
 }
 
 func (v objects[T]) read(r reader, n *yaml.Node) {
+	if n.Kind == yaml.ScalarNode && v.describe(new(T)).shorthand {
+		n = splitNode(n)
+	}
 	for _, item := range r.list(n, v.limit) {
 		if isNull(item) || r.problems.full() {
 			continue
@@ -191,6 +196,17 @@ func (v optional[T]) write() *yaml.Node {
 
 func (v optional[T]) schema() *jsonschema.Schema { return v.describe(new(T)).schema() }
 
+// splitNode makes a list of a comma-separated string.
+func splitNode(n *yaml.Node) *yaml.Node {
+	list := &yaml.Node{Kind: yaml.SequenceNode, Line: n.Line}
+	for _, text := range splitList(n.Value, false) {
+		if list.Content = append(list.Content, &yaml.Node{Kind: yaml.ScalarNode, Tag: tagString, Value: text, Line: n.Line}); len(list.Content) > maxEntries {
+			break
+		}
+	}
+	return list
+}
+
 func mappingNode(content ...*yaml.Node) *yaml.Node {
 	return &yaml.Node{Kind: yaml.MappingNode, Content: content}
 }
@@ -213,7 +229,7 @@ func textNode(text string) *yaml.Node {
 		return nil
 	}
 	n := &yaml.Node{Kind: yaml.ScalarNode, Tag: tagString, Value: text}
-	if strings.IndexAny(text, "“”‘’„ \t\n") == 0 || strings.ContainsAny(text, "\r\u0085\u2028\u2029") || text == "<<" {
+	if strings.IndexAny(text, "“”‘’„ \t\n") == 0 || strings.ContainsAny(text, "\r\u0085\u2028\u2029") || strings.HasSuffix(text, "\n") || text == "<<" {
 		n.Style = yaml.DoubleQuotedStyle
 	}
 	return n

@@ -3,6 +3,7 @@ package listener
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/mongocdc/mongocdc/shared/envelope"
@@ -27,6 +28,9 @@ func (c *compiler) output() {
 	}
 	c.OneReader = c.Order == OrderListener || c.Envelope.Transactions
 	c.fields()
+	if c.Webhook != nil && slices.ContainsFunc(c.Subscribers, func(s Subscriber) bool { return s.Name == WebhookSubscriber }) {
+		c.refuse("subscribers", &fault{"the name " + WebhookSubscriber + " is taken by the listener's webhook", "rename the subscriber"})
+	}
 	if c.Envelope.Format != envelope.Debezium {
 		c.needs("format: debezium", "json.serialization.mode")
 	}

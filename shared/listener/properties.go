@@ -1,6 +1,7 @@
 package listener
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -168,12 +169,18 @@ func asQuery(jsonType string) spelling {
 	return spelling{read: reader.query, shape: *query{jsonType: jsonType}.schema()}
 }
 
+// nestedFilters is recorded as a key when the snapshot filters are written as one mapping.
+const nestedFilters = "#filters"
+
 // properties is the `properties` key.
 type properties struct{ target *map[string]string }
 
 func (v properties) read(r reader, n *yaml.Node) {
 	for name, content := range r.namedValues(n) {
 		v.readOne(r, name.Value, name, content)
+	}
+	if r.lines[joinKey(r.key, nestedFilters)] > 0 && (*v.target)[overrides] == "" {
+		v.listFilters()
 	}
 }
 
@@ -189,10 +196,15 @@ func (v properties) readOne(r reader, typed string, key, n *yaml.Node) {
 		for inner, content := range pairs(n) {
 			v.readOne(r, joinKey(name, inner.Value), inner, content)
 		}
+		if name == overrides {
+			r.at(nestedFilters, key)
+		}
 	case r.problems.full():
 	case row == nil:
 		r.refuse(key, unknownProperty(name))
 	case isBlank(n):
+	case len(*v.target) >= maxEntries:
+		r.refuse(key, tooMany(maxEntries))
 	case r.lines[joinKey(r.key, name)] > 0:
 		first := r.lines[joinKey(r.key, name)]
 		r.at(name, key).refuse(key, faultf(fixKeepOne, "this property is already set on line %d", first))
@@ -203,6 +215,19 @@ func (v properties) readOne(r reader, typed string, key, n *yaml.Node) {
 			}
 			(*v.target)[name] = text
 		}
+	}
+}
+
+// listFilters lists every collection that has a filter, for when the filters are nested where the list would be.
+func (v properties) listFilters() {
+	var collections []string
+	for _, name := range slices.Sorted(maps.Keys(*v.target)) {
+		if collection, ok := strings.CutPrefix(name, overrides+"."); ok {
+			collections = append(collections, collection)
+		}
+	}
+	if collections != nil {
+		(*v.target)[overrides] = strings.Join(collections, ",")
 	}
 }
 
@@ -239,5 +264,6 @@ func (properties) schema() *jsonschema.Schema {
 			s.Properties[name] = &shape
 		}
 	}
+	s.Properties[overrides].Types = []string{"string", "array", "object"}
 	return s
 }

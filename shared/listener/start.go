@@ -41,8 +41,9 @@ func (startPoint) schema() *jsonschema.Schema {
 }
 
 var (
-	date     = regexp.MustCompile(`^\d{4}-\d\d-\d\d`)
-	zoneless = regexp.MustCompile(`^\d{4}-\d\d-\d\d(T[\d:.]+)?$`)
+	date          = regexp.MustCompile(`^\d{4}-\d\d-\d\d`)
+	compactOffset = regexp.MustCompile(`([+-]\d\d)(\d\d)$`)
+	zoneless      = regexp.MustCompile(`^\d{4}-\d\d-\d\d(T[\d:.]+)?$`)
 )
 
 func parseStart(text string) (*Start, *fault) {
@@ -71,7 +72,7 @@ func parseStart(text string) (*Start, *fault) {
 
 func startAtTime(text string) (*Start, *fault) {
 	text = strings.ReplaceAll(strings.Replace(strings.ToUpper(text), " ", "T", 1), " ", "")
-	at, err := time.Parse(time.RFC3339, strings.Replace(text, "UTC", "Z", 1))
+	at, err := time.Parse(time.RFC3339, compactOffset.ReplaceAllString(strings.Replace(text, "UTC", "Z", 1), "$1:$2"))
 	switch {
 	case zoneless.MatchString(text):
 		return nil, &fault{"a time without a zone is ambiguous", "write it in full, ending in Z for UTC or in an offset, like " + date.FindString(text) + "T09:00:00+01:00"}

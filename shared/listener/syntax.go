@@ -2,6 +2,7 @@ package listener
 
 import (
 	"errors"
+	"fmt"
 	"regexp"
 	"strings"
 
@@ -15,6 +16,8 @@ const (
 
 var (
 	smartQuotes      = fault{"a word processor's curly quotes are not quotes in YAML", `type them again as ' or "`}
+	tooDeep          = fault{fmt.Sprintf("values are nested more than %d deep", maxDepth), "flatten them, and see that no alias is inside its own anchor"}
+	noBreakSpace     = fault{"there is a no-break space here, as pasted from a web page", "type it again as a plain space"}
 	unquotedTemplate = fault{"YAML takes an unquoted {{ for the start of a mapping", fixQuote + ", as in '{{record.number}}'"}
 )
 
@@ -24,7 +27,10 @@ var syntaxCauses = []struct {
 	fault
 }{
 	{regexp.MustCompile(`^[ -]*\t`), fault{"YAML cannot be indented with tabs", "indent with spaces"}},
-	{regexp.MustCompile(`^[ -]*\x{A0}|:\x{A0}`), fault{"there is a no-break space here, as pasted from a web page", "type it again as a plain space"}},
+	{regexp.MustCompile(`^[ -]*\x{A0}|:\x{A0}`), noBreakSpace},
+	{regexp.MustCompile("^```"), fault{"this is the fence of a Markdown code block", "remove it, and the one at the end"}},
+	{regexp.MustCompile(`^\s*/[/*]`), fault{"a comment in this file begins with #", "write # instead, or remove it"}},
+	{regexp.MustCompile(`^[ -]*[\w.]+(=|:[^\s/])`), fault{"a key is followed by a colon and a space", `write it as "key: value"`}},
 	{regexp.MustCompile(`(^|[:,\[{-]) *[“”‘’„]`), smartQuotes},
 	{regexp.MustCompile(`[:-] +\{\{`), unquotedTemplate},
 	{regexp.MustCompile(`(:|^ *-) +(\[([^'"]*, *)?)?\*`), fault{"YAML takes an unquoted * for an alias, and finds no anchor of that name above", fixQuote + ", as in '*'"}},
@@ -50,8 +56,16 @@ func syntaxProblem(err error, text string) Problem {
 	if context := syntax.ContextMark.Line; context > 0 && leftOpen.MatchString(syntax.ContextMsg) {
 		problem.Line = min(context, len(lines))
 	}
+	if strings.Contains(syntax.Message, "max depth") {
+		return Problem{Line: problem.Line, Message: tooDeep.message, Fix: tooDeep.fix}
+	}
+	suspects := []int{min(syntax.Mark.Line, len(lines)), problem.Line}
+	// A line with no key in it is taken for the start of a long value, so the next line's colon gets the blame.
+	if strings.Contains(syntax.Message, "mapping values") && problem.Line > 1 && !strings.Contains(lines[problem.Line-2], ": ") {
+		suspects = append(suspects, problem.Line-1)
+	}
 	for _, cause := range syntaxCauses {
-		for _, line := range []int{min(syntax.Mark.Line, len(lines)), problem.Line} {
+		for _, line := range suspects {
 			if cause.pattern.MatchString(strings.TrimSuffix(lines[line-1], "\r")) {
 				return Problem{Line: line, Message: cause.message, Fix: cause.fix}
 			}

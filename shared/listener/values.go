@@ -136,6 +136,9 @@ var (
 	unitWord   = regexp.MustCompile(`(s)ec(?:ond)?s?|(m)in(?:ute)?s?|(h)(?:ou)?rs?|(d)ays?|(w)eeks?|\s`)
 )
 
+// needsUnit is the leastBare of a time that nobody would count in seconds.
+const needsUnit time.Duration = math.MaxInt64
+
 // duration is a length of time. A bare number is seconds, from leastBare up: below it, the unit is in doubt.
 func duration(least, leastBare time.Duration) syntax[time.Duration] {
 	return syntax[time.Duration]{
@@ -150,7 +153,9 @@ func duration(least, leastBare time.Duration) syntax[time.Duration] {
 				return 0, faultf("write it like 200ms, 30s, 5m, 12h or 7d", "%s is not a length of time", quote(text))
 			case d < least:
 				return 0, faultf("raise it", "%s is less than %s", text, least)
-			case bare && d < leastBare:
+			case bare && d > 0 && leastBare == needsUnit:
+				return 0, faultf(fmt.Sprintf("add one, as in %[1]sd or %[1]sh", text), "%s has no unit", text)
+			case bare && d < leastBare && leastBare != needsUnit:
 				return 0, faultf(fmt.Sprintf("if you mean seconds, write %ss", text), "a number without a unit must be at least %.0f seconds", leastBare.Seconds())
 			}
 			return d, nil
@@ -169,7 +174,7 @@ func duration(least, leastBare time.Duration) syntax[time.Duration] {
 	}
 }
 
-// leastRetention is the least room that holds a full page.
+// leastRetention catches a size whose unit was forgotten.
 const leastRetention = 64 * humanize.KByte
 
 var byteSize = syntax[uint64]{
@@ -216,7 +221,9 @@ func (v entries) read(r reader, n *yaml.Node) {
 				return
 			}
 			seen[name], names = true, append(names, name)
-			r.at(name, item)
+			if item != n {
+				r.at(name, item)
+			}
 		}
 	}
 	*v.target = names
