@@ -111,6 +111,8 @@ func (c *checker) refuseStage(s stage) {
 	allowed := slices.Sorted(maps.Keys(samples))
 	nearest, isNear := suggest.Nearest(s.name, allowed)
 	switch {
+	case s.hasLongPath():
+		c.refuse(fmt.Sprintf("%s has a path of more than %d bytes", s.name, MaxPath), "check its quotes and braces")
 	case s.name == "$project" && len(s.fields) > 0:
 		c.refuse("$project both includes and excludes fields", "include them in one stage, and exclude them in another")
 	case samples[s.name] != "":

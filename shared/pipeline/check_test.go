@@ -87,6 +87,7 @@ func TestCheckFollowsTheCaptureMode(t *testing.T) {
 
 func TestCheckLimits(t *testing.T) {
 	require.Contains(t, describe(parse(t, "["+strings.Repeat("{$match: {}},", pipeline.MaxStages+1)+"]").Check(withAfter)), "the limit is 100")
+	require.Contains(t, describe(parse(t, "{$set: {"+strings.Repeat("k", pipeline.MaxPath)+": {a: 1}}}").Check(withAfter)), "more than 512 bytes")
 
 	var names strings.Builder
 	for i := range 5000 {

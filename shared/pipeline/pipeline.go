@@ -12,8 +12,12 @@ import (
 	"github.com/mongocdc/mongocdc/shared/shell"
 )
 
-// MaxStages is how many stages a pipeline may have. Rewritten, they stay below MongoDB's own limit.
-const MaxStages = 100
+const (
+	// MaxStages is how many stages a pipeline may have. Rewritten, they stay below MongoDB's own limit.
+	MaxStages = 100
+	// MaxPath is the most bytes in the dotted path of a field that a stage sets, includes or excludes.
+	MaxPath = 512
+)
 
 // Pipeline is the stages as the user wrote them.
 type Pipeline []bson.Raw

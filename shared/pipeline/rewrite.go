@@ -36,19 +36,22 @@ func (p Pipeline) ForRows(carry ...string) []bson.Raw {
 func rowFilter(filter bson.RawValue) bson.D {
 	kept := bson.D{}
 	for _, f := range fieldsOf(filter) {
-		paths := filterPaths([]field{f})
-		concernsRows := len(paths) == 0 || slices.ContainsFunc(paths, func(path string) bool {
-			return root(path) != operationType && root(path) != delta
-		})
-		switch {
-		case !concernsRows:
-		case f.path == "$and" && f.branches() != nil:
-			kept = append(kept, f.mapBranches(rowFilter))
-		default:
-			kept = append(kept, bson.E{Key: f.path, Value: f.value})
+		if f.path != "$and" || f.branches() == nil {
+			if concernsRows(f) {
+				kept = append(kept, bson.E{Key: f.path, Value: f.value})
+			}
+		} else if branches := slices.DeleteFunc(f.mapBranches(rowFilter), func(d bson.D) bool { return len(d) == 0 }); len(branches) > 0 {
+			kept = append(kept, bson.E{Key: f.path, Value: branches})
 		}
 	}
 	return kept
+}
+
+func concernsRows(condition field) bool {
+	paths := filterPaths([]field{condition})
+	return len(paths) == 0 || slices.ContainsFunc(paths, func(path string) bool {
+		return root(path) != operationType && root(path) != delta
+	})
 }
 
 func rewrite(stages []stage, carry []string) (out []bson.Raw) {
@@ -120,7 +123,7 @@ func guardFilter(filter bson.RawValue) bson.D {
 	for _, f := range fieldsOf(filter) {
 		switch {
 		case f.branches() != nil:
-			guarded = append(guarded, f.mapBranches(guardFilter))
+			guarded = append(guarded, bson.E{Key: f.path, Value: f.mapBranches(guardFilter)})
 		case f.path == "$expr":
 			guarded = append(guarded, bson.E{Key: f.path, Value: ifStructural(true, f.value)})
 		default:
@@ -144,12 +147,11 @@ func guardFields(fields []field, kept []string) (guarded bson.D) {
 	return guarded
 }
 
-func (f field) mapBranches(change func(bson.RawValue) bson.D) bson.E {
-	var branches []bson.D
+func (f field) mapBranches(change func(bson.RawValue) bson.D) (branches []bson.D) {
 	for _, branch := range f.branches() {
 		branches = append(branches, change(branch))
 	}
-	return bson.E{Key: f.path, Value: branches}
+	return branches
 }
 
 func ifStructural(then, otherwise any) bson.D {

@@ -64,7 +64,14 @@ func readStage(raw bson.Raw) stage {
 	case "$changeStreamSplitLargeEvent":
 		s.kind = splitting
 	}
+	if s.hasLongPath() {
+		s.kind = unusable
+	}
 	return s
+}
+
+func (s stage) hasLongPath() bool {
+	return slices.ContainsFunc(s.fields, func(f field) bool { return len(f.path) > MaxPath })
 }
 
 func (s *stage) is(k kind, wellFormed bool) {
@@ -89,7 +96,7 @@ func (s *stage) readProjection() {
 // flatten appends the leaves of a nested specification, in which {a: {b: 1}} means {"a.b": 1}.
 func flatten(leaves []field, prefix string, specification bson.RawValue) []field {
 	for _, f := range fieldsOf(specification) {
-		if inner := fieldsOf(f.value); len(inner) > 0 && !inner[0].isOperator() {
+		if inner := fieldsOf(f.value); len(inner) > 0 && !inner[0].isOperator() && len(prefix)+len(f.path) <= MaxPath {
 			leaves = flatten(leaves, prefix+f.path+".", f.value)
 		} else {
 			leaves = append(leaves, field{prefix + f.path, f.value})
