@@ -45,6 +45,8 @@ type compiler struct {
 	database string
 	// anyDatabase leaves out the checks that depend on the connection's database.
 	anyDatabase bool
+	// patternBytes counts the patterns compiled, with those of the file's earlier listeners.
+	patternBytes int
 }
 
 func newCompiler(l Listener, r reader) *compiler {

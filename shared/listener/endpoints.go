@@ -92,7 +92,7 @@ func (v headers) read(r reader, n *yaml.Node) {
 			continue
 		}
 		r := r.at(name, key)
-		text, _ := r.scalar(content)
+		text := r.scalar(content)
 		text = strings.TrimSpace(text)
 		f := checkReferences(text)
 		switch {

@@ -19,5 +19,7 @@ const (
 	maxPageSize     = 1_000_000
 	maxURILength    = 8 << 10
 	maxPropertyName = 400
+	// maxPatternBytes is for a whole file, as patterns take longer to check than anything else.
+	maxPatternBytes = 1 << 20
 	maxProblems     = 100
 )

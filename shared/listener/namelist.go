@@ -68,6 +68,10 @@ func (c *compiler) nameList(property string, literal bool) nameList {
 		}
 		return list
 	}
+	if c.patternBytes += len(c.text(property)); c.patternBytes > maxPatternBytes {
+		c.refuse(key, &fault{"the file has more than 1 MiB of patterns", "split it, and apply each part"})
+		return nameList{}
+	}
 	var faults []*fault
 	list.pattern, faults = compilePatterns(list.entries)
 	for _, f := range faults {

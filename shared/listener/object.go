@@ -12,7 +12,7 @@ import (
 
 // value ties a Go variable to the ways that it may be written in the file.
 type value interface {
-	// read sets the variable, or reports why not and leaves it alone. It is never given a null.
+	// read sets the variable, or reports why not and leaves it alone. It is never given a null or a blank.
 	read(r reader, n *yaml.Node)
 	// write returns the tidy spelling, or nil if the variable is unset.
 	write() *yaml.Node

@@ -64,6 +64,8 @@ type parser struct {
 	undecided []string
 	// declared counts the connections, valid or not.
 	declared int
+	// patternBytes counts the patterns of all listeners so far.
+	patternBytes int
 	// subjects holds what each listener with `output: events` publishes under.
 	subjects []subjectRoot
 }
@@ -110,10 +112,11 @@ func (p *parser) readListener(_ reader, n *yaml.Node) (Listener, bool) {
 	l := decodeListener(r, n)
 	if n.Kind == yaml.MappingNode {
 		c := newCompiler(l, r)
-		c.anyDatabase = true
+		c.anyDatabase, c.patternBytes = true, p.patternBytes
 		if config := c.compile(); l.Output == OutputEvents && l.Name != "" {
 			p.subjects = append(p.subjects, subjectRoot{l.Name, config.Envelope.Topics.Prefix})
 		}
+		p.patternBytes = c.patternBytes
 	}
 	first := p.file.lines[l.Name]
 	if first != nil && l.Name != "" {

@@ -219,7 +219,7 @@ func TestMistakes(t *testing.T) {
 		{withKeys(`webhook: {url: 'https://example.com', headers: {A: "hunter2\nB: c"}}`), 5, "line break"},
 		{withKeys("webhook: {url: 'https://example.com', headers: {Webhook-ID: a}}"), 5, "sets this header"},
 		{withProperties("snapshot.mod: initial"), 6, "did you mean snapshot.mode?"},
-		{withProperties("snapshot.mode: intial"), 6, "did you mean initial?"},
+		{withProperties("snapshot.mode: iniital"), 6, "did you mean initial?"},
 		{withProperties("snapshot.mode: initial\nsnapshot: {mode: always}"), 7, "already set on line 6"},
 		{withProperties("snapshot.mode: custom"), 6, "Java"},
 		{withProperties("transforms.unwrap.type: x"), 6, "Java"},
@@ -284,7 +284,9 @@ func TestLimits(t *testing.T) {
 		"10000 entries":    withKeys("collections: " + numbered("c%d,", maxEntries+1)),
 		"1000 entries":     "listeners:\n" + numbered("- {name: l%d, connection: a}\n", maxListeners+1),
 		"512 KiB":          withKeys("where: {a: " + strings.Repeat("x", MaxStoredSize) + "}"),
-		"more mistakes":    header + numbered("k%d: 1\n", 500),
+		"1 MiB of patterns": "x-a: &a {database.exclude.list: '" + strings.Repeat("["+strings.Repeat("a", 1000)+"],", 400) + "'}\nlisteners:\n" +
+			numbered("- {name: l%d, connection: a, properties: *a}\n", 3),
+		"more mistakes": header + numbered("k%d: 1\n", 500),
 	} {
 		require.ErrorContains(t, problemsOf(t, text), says)
 	}

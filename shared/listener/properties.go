@@ -138,7 +138,7 @@ var asList = spelling{
 	read: func(r reader, n *yaml.Node) string {
 		var parts []string
 		for _, item := range r.list(n, maxEntries) {
-			text, _ := r.scalar(item)
+			text := r.scalar(item)
 			for line := range strings.Lines(text) {
 				if line = strings.Trim(line, ", \t\r\n"); strings.TrimSpace(line) != "" {
 					parts = append(parts, line)
@@ -153,7 +153,7 @@ var asList = spelling{
 // asPassword keeps every character, even a space at either end.
 var asPassword = spelling{
 	read: func(r reader, n *yaml.Node) string {
-		text, _ := r.scalar(n)
+		text := r.scalar(n)
 		if f := checkReferences(text); f != nil {
 			r.refuse(n, f)
 		}

@@ -38,7 +38,7 @@ const (
 // query returns the text of a query, or "" after reporting why there is none.
 func (r reader) query(n *yaml.Node) string {
 	if n.Kind == yaml.ScalarNode {
-		text, _ := r.scalar(n)
+		text := r.scalar(n)
 		trimmed := strings.TrimSpace(text)
 		if n.Style&yaml.LiteralStyle != 0 {
 			r.lines[joinKey(r.key, firstLine)] = n.Line + 1 + strings.Count(text[:strings.Index(text, trimmed)], "\n")

@@ -28,20 +28,21 @@ func (r reader) refuse(n *yaml.Node, f *fault) {
 }
 
 // scalar returns one value as it was typed, whatever type YAML gives it, so that 007 keeps its zeros.
-func (r reader) scalar(n *yaml.Node) (string, bool) {
+// It returns "" for a null, and for what it has refused.
+func (r reader) scalar(n *yaml.Node) string {
 	switch {
 	case isNull(n):
-		return "", true
+		return ""
 	case isPlain(n) && strings.IndexAny(n.Value, "“”‘’„") == 0:
 		r.refuse(n, &smartQuotes)
 	case n.Kind == yaml.ScalarNode:
-		return n.Value, true
+		return n.Value
 	case isTemplate(n):
 		r.refuse(n, &unquotedTemplate)
 	default:
 		r.refuse(n, &fault{"this takes one value, not a list or a mapping", "if the brackets or colons are part of it, " + fixQuote})
 	}
-	return "", false
+	return ""
 }
 
 // isTemplate recognises what YAML makes of an unquoted {{name}}.

@@ -19,7 +19,7 @@ type Selection struct {
 	databases, collections nameList
 }
 
-// Includes reports whether a collection is captured.
+// Includes reports whether a collection is captured. It may run patterns, so keep its answer rather than ask for each event.
 func (s Selection) Includes(ns namespace.Name) bool {
 	if s.names != nil {
 		_, found := slices.BinarySearch(s.names, ns)

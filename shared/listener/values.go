@@ -31,8 +31,8 @@ type single[T any] struct {
 }
 
 func (v single[T]) read(r reader, n *yaml.Node) {
-	text, ok := r.scalar(n)
-	if !ok {
+	text := r.scalar(n)
+	if text == "" {
 		return
 	}
 	if parsed, f := v.parse(strings.TrimSpace(text)); f != nil {
@@ -210,7 +210,7 @@ func (v entries) read(r reader, n *yaml.Node) {
 	var names []string
 	seen := map[string]bool{}
 	for _, item := range r.list(n, maxEntries) {
-		text, _ := r.scalar(item)
+		text := r.scalar(item)
 		whole := item != n && !isPlain(item)
 		for name := range strings.FieldsFuncSeq(text, func(c rune) bool { return !whole && (c == ',' || c == '\n') }) {
 			if name = strings.TrimSpace(name); name == "" || seen[name] {

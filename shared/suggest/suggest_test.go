@@ -9,7 +9,7 @@ import (
 func TestNearest(t *testing.T) {
 	known := []string{"name", "pageSize", "op", "snapshot.mode", "capture.mode"}
 	for word, want := range map[string]string{
-		"nmae": "name", "PAGESIZE": "pageSize", "page_sise": "pageSize", "ops": "op", "snapshot.mod": "snapshot.mode",
+		"anme": "name", "PAGESIZE": "pageSize", "page_sise": "pageSize", "ops": "op", "snapshot.mod": "snapshot.mode",
 		"": "", "x": "", "webhook": "",
 	} {
 		got, ok := Nearest(word, known)
