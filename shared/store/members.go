@@ -1,0 +1,82 @@
+package store
+
+import (
+	"time"
+
+	"github.com/mongocdc/mongocdc/shared/cursor"
+)
+
+const (
+	// HeartbeatInterval is how often a replica writes its Member.
+	HeartbeatInterval = time.Second
+	// MemberTimeout is how long a silent replica keeps its work.
+	MemberTimeout = 5 * time.Second
+)
+
+// Service is the name of a kind of replica, and of its command.
+type Service string
+
+// The services that work on listeners.
+const (
+	Reader          Service = "reader"
+	Snapshotter     Service = "snapshotter"
+	EnvelopeBuilder Service = "envelope-builder"
+	Batcher         Service = "batcher"
+	Courier         Service = "courier"
+)
+
+// Member is the heartbeat of one replica of one service.
+type Member struct {
+	Service Service `json:"service"`
+	ID      string  `json:"id"`
+	// Declines are the keys of the listeners whose MongoDB this replica cannot use.
+	Declines []string `json:"declines,omitempty"`
+	// Full says that NATS had no room for a write, which makes batchers remove acknowledged pages early.
+	Full bool `json:"full,omitempty"`
+}
+
+// Key names the replica.
+func (m Member) Key() string { return string(m.Service) + "." + m.ID }
+
+// Alive reports whether a heartbeat is recent. Both times are the NATS server's.
+func Alive(heartbeat, now time.Time) bool { return now.Sub(heartbeat) < MemberTimeout }
+
+// Report is what one replica says of its work on one listener. Each service fills in what it knows.
+type Report struct {
+	// Listener is a Listener.Key.
+	Listener string     `json:"listener"`
+	Era      cursor.Era `json:"era"`
+	// Working is set once the replica has everything that it needs, and has begun.
+	Working bool `json:"working,omitempty"`
+	// Problem is why it is not getting on. Failed says that it takes a person to solve.
+	Problem string `json:"problem,omitempty"`
+	Failed  bool   `json:"failed,omitempty"`
+
+	// Events counts what this replica has passed on since it took up the listener, and Rate is that per second.
+	Events uint64  `json:"events,omitempty"`
+	Rate   float64 `json:"rate,omitempty"`
+	// LagSeconds is the age of the input that it is working on, and Backlog the number of messages waiting.
+	LagSeconds int64  `json:"lagSeconds,omitempty"`
+	Backlog    uint64 `json:"backlog,omitempty"`
+	// Skipped counts the documents that were announced instead of delivered.
+	Skipped uint64 `json:"skipped,omitempty"`
+
+	// Slots are a reader's share.
+	Slots cursor.Slots `json:"slots,omitzero"`
+	// OplogStart is the time of the oplog's oldest entry, where a reader may see it.
+	OplogStart time.Time `json:"oplogStart,omitzero"`
+	// MissingImages counts events that lacked a pre- or post-image that was asked for.
+	MissingImages uint64 `json:"missingImages,omitempty"`
+
+	// Snapshot is the envelope-builder's view of the running snapshot.
+	Snapshot SnapshotProgress `json:"snapshot,omitzero"`
+}
+
+// SnapshotProgress is how many rows of a snapshot have become events.
+type SnapshotProgress struct {
+	Job  cursor.JobID `json:"job"`
+	Rows uint64       `json:"rows"`
+	// Documents is the estimated total.
+	Documents uint64    `json:"documents"`
+	Started   time.Time `json:"started"`
+}

@@ -1,0 +1,76 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/mongocdc/mongocdc/shared/bus"
+)
+
+// Update is a change to a table.
+type Update[T any] struct {
+	Entry[T]
+	Deleted bool
+	// Err is set for a value that cannot be read.
+	Err error
+}
+
+var errLoaded = errors.New("loaded")
+
+// Watch calls update for each present value, then loaded, and then update for each change, until either fails or
+// ctx ends.
+func (t Table[T]) Watch(ctx context.Context, update func(Update[T]) error, loaded func() error) error {
+	watcher, err := t.kv.Watch(ctx, t.prefix+">")
+	if err != nil {
+		return bus.Explain(err)
+	}
+	defer func() {
+		go func() { _ = watcher.Stop() }() // it waits for the server, which may be gone
+		go func() {
+			for range watcher.Updates() { //nolint:revive // the library blocks on a full channel
+			}
+		}()
+	}()
+	for err == nil {
+		select {
+		case <-ctx.Done():
+			err = context.Cause(ctx)
+		case raw, open := <-watcher.Updates():
+			switch {
+			case !open:
+				err = bus.ErrDisconnected
+			case raw == nil:
+				err = loaded()
+			case raw.Operation() != jetstream.KeyValuePut:
+				err = update(Update[T]{Entry: Entry[T]{Key: raw.Key()[len(t.prefix):]}, Deleted: true})
+			default:
+				entry, unreadable := t.decode(raw)
+				err = update(Update[T]{Entry: entry, Err: unreadable})
+			}
+		}
+	}
+	return err
+}
+
+// List reads the whole table, in key order.
+func (t Table[T]) List(ctx context.Context) ([]Entry[T], error) {
+	var entries []Entry[T]
+	err := t.Watch(ctx, func(u Update[T]) error {
+		at, seen := slices.BinarySearchFunc(entries, u.Key, func(e Entry[T], key string) int { return strings.Compare(e.Key, key) })
+		if seen {
+			entries = slices.Delete(entries, at, at+1)
+		}
+		if !u.Deleted {
+			entries = slices.Insert(entries, at, u.Entry)
+		}
+		return u.Err
+	}, func() error { return errLoaded })
+	if !errors.Is(err, errLoaded) {
+		return nil, err
+	}
+	return entries, nil
+}
