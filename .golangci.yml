@@ -67,6 +67,11 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
+  exclusions:
+    rules:
+      # Tests misspell keys on purpose, to check the suggestions.
+      - path: _test\.go$
+        linters: [misspell]
 
 issues:
   max-issues-per-linter: 0
