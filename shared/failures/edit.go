@@ -1,0 +1,61 @@
+package failures
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"time"
+	"unicode/utf8"
+)
+
+// MaxRecord is the most bytes in an edited record. It is above the JSON of the largest change that MongoDB can make.
+const MaxRecord = 256 << 20
+
+const (
+	noRetryData     = "the listener had skipRetries, so the record was not kept"
+	alreadyResolved = Refusal("it is already resolved")
+)
+
+// Edit replaces the record that a retry will carry, and withdraws a retry that is queued.
+func (s *Store) Edit(ctx context.Context, id string, record []byte) (Error, error) {
+	if len(record) > MaxRecord {
+		return Error{}, refuse("a record has at most %d bytes", MaxRecord)
+	}
+	var compact bytes.Buffer
+	if err := json.Compact(&compact, bytes.TrimPrefix(record, []byte("\ufeff"))); err != nil {
+		return Error{}, refuse("the record is not JSON: %v", err)
+	} else if compact.Bytes()[0] != '{' || !utf8.Valid(compact.Bytes()) {
+		return Error{}, Refusal(`a record is a JSON object in UTF-8, such as {"after": {…}}`)
+	}
+	e, err := s.change(ctx, id, func(e *entry) error {
+		if e.NoRetry != "" {
+			return refuse("%s cannot be retried, so there is nothing to edit: %s", id, e.NoRetry)
+		}
+		e.State, e.Edited, e.Record, e.RecordRef = Open, true, compact.Bytes(), nil
+		return s.setAside(ctx, e)
+	})
+	if err != nil {
+		return Error{}, err
+	} else if e.State == Resolved {
+		return Error{}, alreadyResolved
+	}
+	e.Record, e.RecordRef = compact.Bytes(), nil
+	return e.Error, nil
+}
+
+// Resolve closes errors without sending anything. Resolving one twice does nothing.
+func (s *Store) Resolve(ctx context.Context, selection Selection) (Outcome, error) {
+	entries, outcome, err := s.selected(ctx, selection)
+	for i := 0; i < len(entries) && err == nil; i++ {
+		_, err = s.change(ctx, entries[i].ID, resolving(ByUser))
+		err = outcome.note(entries[i].ID, err)
+	}
+	return outcome, err
+}
+
+func resolving(by Resolver) func(*entry) error {
+	return func(e *entry) error {
+		e.State, e.Resolved, e.ResolvedBy = Resolved, time.Now().UTC(), by
+		return nil
+	}
+}
