@@ -14,6 +14,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/mongocdc/mongocdc/shared/page"
 	"github.com/mongocdc/mongocdc/shared/secret"
 )
 
@@ -137,6 +138,9 @@ func (c *Conn) Replicas() int { return c.replicas }
 
 // MaxPayload is the most that one message may hold beside mongocdc's headers.
 func (c *Conn) MaxPayload() int { return int(c.NATS.MaxPayload()) - headerRoom }
+
+// MaxPage is the most bytes that a page may have on this server.
+func (c *Conn) MaxPage() int { return min(page.MaxBytes, c.MaxPayload()) }
 
 // Close ends the connection.
 func (c *Conn) Close() { c.NATS.Close() }

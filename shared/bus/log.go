@@ -12,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/mongocdc/mongocdc/shared/cursor"
 	"github.com/mongocdc/mongocdc/shared/fault"
 	"github.com/mongocdc/mongocdc/shared/frame"
 )
@@ -156,6 +157,19 @@ func (l *Log) State(ctx context.Context, topics ...Topic) (jetstream.StreamState
 		}
 	}
 	return info.State, nil
+}
+
+// Jobs are those that have frames in ROWS.
+func (l *Log) Jobs(ctx context.Context) ([]cursor.JobID, error) {
+	state, err := l.State(ctx, AllTopics)
+	var jobs []cursor.JobID
+	for subject := range state.Subjects {
+		var job cursor.JobID
+		if _, err := fmt.Sscanf(subject, l.pipe.subject(l.stage, "%d."), &job); err == nil && !slices.Contains(jobs, job) {
+			jobs = append(jobs, job)
+		}
+	}
+	return jobs, err
 }
 
 // Trim removes a topic's messages before a sequence. That must be one the stream has reached: a later one would move

@@ -36,6 +36,8 @@ func (p Pipe) Stream(stage Stage) string {
 // Records is the Object Store bucket for what is too large for a page.
 func (p Pipe) Records() string { return fmt.Sprintf("MONGOCDC_RECORDS_%s_%s", p.Listener, p.Instance) }
 
+func (p Pipe) recordsStream() string { return "OBJ_" + p.Records() }
+
 func (p Pipe) subject(stage Stage, topic Topic) string {
 	return fmt.Sprintf("mongocdc.internal.%s.%s.%s", p.Instance, stage, topic)
 }

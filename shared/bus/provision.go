@@ -88,7 +88,7 @@ func (c *Conn) AddSubjects(ctx context.Context, listener string, subjects []stri
 
 // Dismantle removes a listener's streams, with all that they hold. Doing it twice does nothing.
 func (c *Conn) Dismantle(ctx context.Context, pipe Pipe) error {
-	names := []string{page.Stream(pipe.Listener), "OBJ_" + pipe.Records()}
+	names := []string{page.Stream(pipe.Listener), pipe.recordsStream()}
 	for _, stage := range Stages {
 		names = append(names, pipe.Stream(stage))
 	}

@@ -2,10 +2,12 @@ package bus
 
 import (
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/nats-io/nuid"
@@ -18,8 +20,9 @@ import (
 // A name begins with the seq of its event, so what is older than the oldest kept page can be found, along with
 // anything that a failed attempt left behind. It ends at random, so two replicas never write the same object.
 type Records struct {
-	bucket string
-	store  jetstream.ObjectStore
+	conn  *Conn
+	pipe  Pipe
+	store jetstream.ObjectStore
 }
 
 // Records opens a listener's Object Store.
@@ -28,43 +31,64 @@ func (c *Conn) Records(ctx context.Context, pipe Pipe) (*Records, error) {
 	if err != nil {
 		return nil, Explain(err)
 	}
-	return &Records{pipe.Records(), store}, nil
+	return &Records{c, pipe, store}, nil
 }
 
 // Put stores JSON that belongs to the event with the given seq.
 func (r *Records) Put(ctx context.Context, seq uint64, json []byte) (page.Ref, error) {
-	ref := page.Ref{Bucket: r.bucket, Name: fmt.Sprintf("%d-%s", seq, nuid.Next()), Bytes: len(json)}
+	ref := page.Ref{Bucket: r.pipe.Records(), Name: fmt.Sprintf("%d-%s", seq, nuid.Next()), Bytes: len(json)}
 	if _, err := r.store.PutBytes(ctx, ref.Name, json); err != nil {
 		return page.Ref{}, Explain(err)
 	}
 	return ref, nil
 }
 
-// Sizes lists the stored objects, each with the seq of its event.
-func (r *Records) Sizes(ctx context.Context) ([]Record, error) {
+// Size is the bytes that the store takes.
+func (r *Records) Size(ctx context.Context) (uint64, error) {
+	stream, err := r.conn.Stream(ctx, r.pipe.recordsStream())
+	if err != nil {
+		return 0, err
+	}
+	return stream.CachedInfo().State.Bytes, nil
+}
+
+// Sweep removes the objects of events before the seq that keepFrom gives, which is asked only if there are any.
+// It returns the bytes of those that are left, up to the seq through.
+func (r *Records) Sweep(ctx context.Context, keepFrom func() (uint64, error), through uint64) (kept uint64, err error) {
+	stream, err := r.conn.Stream(ctx, r.pipe.recordsStream())
+	if err != nil || stream.CachedInfo().State.Msgs == 0 {
+		return 0, err
+	}
 	objects, err := r.store.List(ctx)
+	if state := stream.CachedInfo().State; errors.Is(err, jetstream.ErrNoObjectsFound) && time.Since(state.LastTime) > time.Hour {
+		err = stream.Purge(ctx, jetstream.WithPurgeSequence(state.LastSeq+1)) // chunks of a Put that was killed
+	}
 	if err != nil && !errors.Is(err, jetstream.ErrNoObjectsFound) {
-		return nil, Explain(err)
+		return 0, Explain(err)
 	}
-	records := make([]Record, len(objects))
-	for i, object := range objects {
-		seq, _, _ := strings.Cut(object.Name, "-")
-		records[i] = Record{Name: object.Name, Bytes: object.Size}
-		records[i].Seq, _ = strconv.ParseUint(seq, 10, 64) // a name that is not ours counts as oldest
+	first, err := keepFrom()
+	if err != nil {
+		return 0, err
 	}
-	return records, nil
+	for _, object := range objects {
+		text, _, _ := strings.Cut(object.Name, "-")
+		seq, _ := strconv.ParseUint(text, 10, 64) // a name that is not ours counts as oldest
+		if seq < first {
+			err = errors.Join(err, r.remove(ctx, stream, object))
+		} else if seq <= through {
+			kept += object.Size
+		}
+	}
+	return kept, err
 }
 
-// Record is a stored object.
-type Record struct {
-	Name       string
-	Seq, Bytes uint64
-}
-
-// Delete removes an object, if it is there.
-func (r *Records) Delete(ctx context.Context, name string) error {
-	if err := r.store.Delete(ctx, name); err != nil && !errors.Is(err, jetstream.ErrObjectNotFound) {
-		return Explain(err)
+// remove purges an object's subjects. The library's Delete would write, which a full store refuses, and leave a
+// marker for ever.
+func (r *Records) remove(ctx context.Context, stream jetstream.Stream, object *jetstream.ObjectInfo) error {
+	for _, subject := range []string{"C." + object.NUID, "M." + base64.URLEncoding.EncodeToString([]byte(object.Name))} {
+		if err := stream.Purge(ctx, jetstream.WithPurgeSubject("$O."+object.Bucket+"."+subject)); err != nil {
+			return Explain(err)
+		}
 	}
 	return nil
 }

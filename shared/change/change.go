@@ -47,10 +47,16 @@ type Change struct {
 	Session   bson.Raw
 	TxnNumber int64
 
-	// To is the destination of a Rename.
-	To namespace.Name
+	// To is the destination of a Rename. The flags say which of its two names the listener captures.
+	To                       namespace.Name
+	FromSelected, ToSelected bool
 	// Reason explains a Skip.
 	Reason string
+}
+
+// Skip turns the change into the announcement that it could not be delivered.
+func (c *Change) Skip(reason string) {
+	c.Op, c.Reason, c.After, c.Before, c.Delta = Skip, reason, nil, nil, nil
 }
 
 // Letter is the operation as subscribers see it: r, c, u or d.

@@ -102,7 +102,8 @@ func (c *Cursor) Merge(p Progress) error {
 	}
 	var replaced []namespace.Name
 	for _, r := range p.Replaced {
-		if c.Positions.Of(SlotOf(r.NS)) < r.Token && !c.awaits(r.NS) && !slices.Contains(replaced, r.NS) {
+		passed := c.Positions.Of(SlotOf(r.NS)) < r.Token && r.Token <= p.To
+		if passed && !c.awaits(r.NS) && !slices.Contains(replaced, r.NS) {
 			replaced = append(replaced, r.NS)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mongocdc/mongocdc/shared/change"
 	"github.com/mongocdc/mongocdc/shared/extjson"
 	"github.com/mongocdc/mongocdc/shared/fields"
 	"github.com/mongocdc/mongocdc/shared/template"
@@ -118,4 +119,17 @@ func (o Options) Needs() Needs {
 		}
 	}
 	return needs
+}
+
+// Strip takes out of a change the documents that are not needed.
+func (n Needs) Strip(c *change.Change) {
+	if !n.After {
+		c.After = nil
+	}
+	if !n.Before {
+		c.Before = nil
+	}
+	if !n.Delta {
+		c.Delta = nil
+	}
 }

@@ -12,6 +12,8 @@ import (
 	"github.com/mongocdc/mongocdc/shared/store"
 )
 
+const recoveryTime = 500 * time.Millisecond
+
 // Meter collects what a replica reports about one listener. It outlives the tasks that fill it in, so its counts
 // go on across edits.
 type Meter struct {
@@ -22,6 +24,8 @@ type Meter struct {
 	mu      sync.Mutex
 	report  store.Report
 	trouble error
+	// recovering is when the task said that its trouble was over.
+	recovering time.Time
 	// The lag was report.LagSeconds until due, and grows from then on. A zero due means that nothing is waiting.
 	due time.Time
 	// The rate is measured from the count at the last sample.
@@ -54,8 +58,17 @@ func (m *Meter) Reached(entry bus.Entry) {
 	}
 }
 
-// Working says that the task has begun, or that its trouble is over.
-func (m *Meter) Working() { m.setState(true, nil) }
+// Working says that the task has begun, or that its trouble is over. The latter is believed once it has lasted, so
+// that a task which fails again at once does not flicker between states.
+func (m *Meter) Working() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.trouble == nil {
+		m.set(true, nil)
+	} else if m.recovering.IsZero() {
+		m.recovering = time.Now()
+	}
+}
 
 // Trouble says why the task is not getting on.
 func (m *Meter) Trouble(err error) { m.setState(false, err) }
@@ -63,6 +76,11 @@ func (m *Meter) Trouble(err error) { m.setState(false, err) }
 func (m *Meter) setState(working bool, trouble error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	m.set(working, trouble)
+}
+
+func (m *Meter) set(working bool, trouble error) {
+	m.recovering = time.Time{}
 	problem := ""
 	if trouble != nil {
 		problem = trouble.Error()
@@ -95,6 +113,9 @@ func (m *Meter) Report() store.Report {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	now := time.Now()
+	if !m.recovering.IsZero() && now.Sub(m.recovering) > recoveryTime {
+		m.set(true, nil)
+	}
 	if elapsed := now.Sub(m.sampled); elapsed >= store.HeartbeatInterval*9/10 {
 		m.report.Rate = math.Round(10*float64(m.report.Events-m.sampledAt)/elapsed.Seconds()) / 10
 		m.sampled, m.sampledAt = now, m.report.Events

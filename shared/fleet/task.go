@@ -68,7 +68,9 @@ func (t *Task) Current(ctx context.Context) (cursor.Cursor, error) {
 // StoreFull reports whether any replica is finding NATS full.
 func (t *Task) StoreFull() bool { return t.node.storeFull() }
 
-func (l Listener) era() cursor.Era { return cursor.Era{Epoch: l.Cursor.Epoch, Generation: l.Generation} }
+func (l Listener) era() cursor.Era {
+	return cursor.Era{Epoch: l.Cursor.Epoch, Generation: l.Generation}
+}
 
 // serves reports whether the task is still the right one for a listener and a share.
 func (t *Task) serves(l Listener, share Share) bool {

@@ -21,6 +21,9 @@ type Listener struct {
 // Reading reports whether MongoDB's changes are wanted now.
 func (l Listener) Reading() bool { return !l.Paused && l.Config.Snapshot.Mode != listener.InitialOnly }
 
+// Collections is the listener's catalog: the names that it gives, or else those that its lead reader has found.
+func (l Listener) Collections() store.Catalog { return store.CatalogOf(l.Config, l.Catalog) }
+
 // View is what one service deals its work from.
 type View struct {
 	// Self is this replica's id. It is always among Members.

@@ -23,8 +23,21 @@ func AppendChange(dst []byte, c *change.Change) []byte {
 	dst = binary.AppendUvarint(dst, uint64(c.WallTime))
 	dst = appendField(dst, c.Session)
 	dst = binary.AppendUvarint(dst, uint64(c.TxnNumber))
-	dst = appendField(dst, c.To)
-	return appendField(dst, c.Reason)
+	switch c.Op {
+	case change.Rename:
+		return append(appendField(dst, c.To), flag(c.FromSelected), flag(c.ToSelected))
+	case change.Skip:
+		return appendField(dst, c.Reason)
+	default:
+		return dst
+	}
+}
+
+func flag(set bool) byte {
+	if set {
+		return 1
+	}
+	return 0
 }
 
 // ChangeReader reads the records that AppendChange wrote. One reader serves many frames.
@@ -41,7 +54,7 @@ func (r *ChangeReader) Next(c *change.Change) bool {
 	if len(r.rest) == 0 {
 		return false
 	}
-	c.Op = change.Op(r.number())
+	*c = change.Change{Op: change.Op(r.number())}
 	c.NS = r.names.Name(r.field())
 	c.Token = r.field()
 	c.Key = r.field()
@@ -52,7 +65,11 @@ func (r *ChangeReader) Next(c *change.Change) bool {
 	c.WallTime = int64(r.number())
 	c.Session = r.field()
 	c.TxnNumber = int64(r.number())
-	c.To = namespace.Name(r.field())
-	c.Reason = string(r.field())
+	switch c.Op {
+	case change.Rename:
+		c.To, c.FromSelected, c.ToSelected = namespace.Name(r.field()), r.number() == 1, r.number() == 1
+	case change.Skip:
+		c.Reason = string(r.field())
+	}
 	return !r.damaged
 }

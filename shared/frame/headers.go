@@ -1,6 +1,8 @@
 package frame
 
 import (
+	"time"
+
 	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/mongocdc/mongocdc/shared/cursor"
@@ -27,6 +29,8 @@ type Hold struct {
 	After uint64 `json:"after"`
 	// Place is where that frame left the range.
 	Place Place `json:"place"`
+	// Patience is how long changes may wait for the rows.
+	Patience time.Duration `json:"patience"`
 }
 
 // Place is how far one range of a snapshot has been read.

@@ -23,8 +23,8 @@ type Item struct {
 	Subject []byte
 	Seq     uint64
 	Key     []byte
-	// Ref is set, and JSON empty, when the payload is in the object store.
-	Ref []byte
+	// Ref stands in for JSON, and KeyRef for Key, when that is in the Object Store.
+	Ref, KeyRef []byte
 }
 
 const itemPrefix = 1 + lengthSize
@@ -40,7 +40,7 @@ func EndItem(dst []byte, start int, rest Item) []byte {
 		return dst
 	}
 	dst = binary.AppendUvarint(appendField(dst, rest.Subject), rest.Seq)
-	return appendField(appendField(dst, rest.Key), rest.Ref)
+	return appendField(appendField(appendField(dst, rest.Key), rest.Ref), rest.KeyRef)
 }
 
 // ItemReader reads the records of an EVENTS frame.
@@ -60,7 +60,7 @@ func (r *ItemReader) Next(item *Item) bool {
 	}
 	*item = Item{Kind: Kind(prefix[0]), JSON: r.take(uint64(binary.LittleEndian.Uint32(prefix[1:])))}
 	if item.Kind == Message {
-		item.Subject, item.Seq, item.Key, item.Ref = r.field(), r.number(), r.field(), r.field()
+		item.Subject, item.Seq, item.Key, item.Ref, item.KeyRef = r.field(), r.number(), r.field(), r.field(), r.field()
 	}
 	return !r.damaged
 }

@@ -32,7 +32,8 @@ type Event struct {
 	Key    json.RawMessage `json:"key,omitempty"`
 	KeyRef *Ref            `json:"keyRef,omitempty"`
 	// DocumentKey adds the shard key, on a sharded collection.
-	DocumentKey json.RawMessage `json:"documentKey,omitempty"`
+	DocumentKey    json.RawMessage `json:"documentKey,omitempty"`
+	DocumentKeyRef *Ref            `json:"documentKeyRef,omitempty"`
 	// Left marks a delete that stands for a document which no longer matches the listener's `where`.
 	Left     bool   `json:"left,omitempty"`
 	TraceKey string `json:"traceKey"`

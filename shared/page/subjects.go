@@ -7,6 +7,8 @@ const (
 	HeaderInstance = "Mongocdc-Instance"
 	// HeaderRef holds a Ref as JSON, in a message that is empty because its payload is too large for NATS.
 	HeaderRef = "Mongocdc-Ref"
+	// HeaderKeyRef holds a Ref in place of a key that is too large for a header.
+	HeaderKeyRef = "Mongocdc-Key-Ref"
 )
 
 // Stream holds a listener's pages.

@@ -12,6 +12,9 @@ import (
 // allowedPrefix keeps a listener file from reading the rest of a service's environment.
 const allowedPrefix = "MONGO"
 
+// ownCredentials are mongocdc's own variables, which a webhook header could otherwise carry off.
+var ownCredentials = regexp.MustCompile(`(?i)^MONGOCDC_(NATS|HTTP)(_|$)`)
+
 var reference = regexp.MustCompile(`\$\{([A-Za-z_][A-Za-z0-9_]*)\}`)
 
 // Expand replaces each ${NAME} with that environment variable, as it is. Only names that begin with MONGO are read.
@@ -38,6 +41,8 @@ func CheckReferences(text string) error {
 	for _, match := range matches {
 		if name := match[1]; !strings.HasPrefix(name, allowedPrefix) {
 			return fmt.Errorf("${%s} is not read, as its name does not begin with %s; rename the variable, say to %[2]s_%[1]s", name, allowedPrefix)
+		} else if ownCredentials.MatchString(name) {
+			return fmt.Errorf("${%s} is not read, as it holds mongocdc's own settings; use a variable of another name", name)
 		}
 	}
 	return nil

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -27,42 +28,49 @@ type Find struct {
 	Options  *options.FindOptionsBuilder
 }
 
-// Find returns the documents, and whether they are all that there are.
-func (d *Deployment) Find(ctx context.Context, f Find) (documents []bson.Raw, all bool, err error) {
+// Found is the result of a read.
+type Found struct {
+	Documents []bson.Raw
+	Bytes     int
+	// Cut says that MaxBytes ended the read, and there may be more.
+	Cut bool
+}
+
+// Find does a read.
+func (d *Deployment) Find(ctx context.Context, f Find) (found Found, err error) {
 	ctx, cancel := context.WithTimeout(ctx, QueryTimeout)
 	defer cancel()
 	session, err := d.client.StartSession()
 	if err != nil {
-		return nil, false, err
+		return found, err
 	}
 	defer session.EndSession(ctx)
 	if !f.After.IsZero() {
 		if err := session.AdvanceOperationTime(&f.After); err != nil {
-			return nil, false, err
+			return found, err
 		}
 	}
 	if f.Filter == nil {
 		f.Filter = bson.Raw{5, 0, 0, 0, 0}
 	}
 	ctx = mongo.NewSessionContext(ctx, session)
-	found, err := d.collection(f.NS).Find(ctx, f.Filter, options.Find().SetBatchSize(math.MaxInt32), f.Options)
+	results, err := d.collection(f.NS).Find(ctx, f.Filter, options.Find().SetBatchSize(math.MaxInt32), cmp.Or(f.Options, options.Find()))
 	if err == nil {
-		documents, all, err = drain(ctx, found, f.MaxBytes)
+		found, err = drain(ctx, results, f.MaxBytes)
 	}
-	return documents, all, d.explain(err, "read "+string(f.NS))
+	return found, d.explain(err, "read "+string(f.NS))
 }
 
 // drain keeps the documents without copying them: the driver reads each reply into a buffer of its own.
-func drain(ctx context.Context, found *mongo.Cursor, maxBytes int) (documents []bson.Raw, all bool, err error) {
-	defer func() { _ = found.Close(ctx) }() // the server times it out otherwise
-	documents = make([]bson.Raw, 0, found.RemainingBatchLength())
-	for bytes := 0; found.Next(ctx); {
-		documents = append(documents, found.Current)
-		if bytes += len(found.Current); maxBytes > 0 && bytes >= maxBytes && found.RemainingBatchLength() == 0 && found.ID() != 0 {
-			return documents, false, nil
-		}
+func drain(ctx context.Context, results *mongo.Cursor, maxBytes int) (Found, error) {
+	defer func() { _ = results.Close(ctx) }() // the server times it out otherwise
+	found := Found{Documents: make([]bson.Raw, 0, results.RemainingBatchLength())}
+	for !found.Cut && results.Next(ctx) {
+		found.Documents = append(found.Documents, results.Current)
+		found.Bytes += len(results.Current)
+		found.Cut = maxBytes > 0 && found.Bytes >= maxBytes && results.RemainingBatchLength() == 0 && results.ID() != 0
 	}
-	return documents, true, found.Err()
+	return found, results.Err()
 }
 
 // Sample returns {_id: …} of up to n random documents, in the order of the _id index.
@@ -74,11 +82,11 @@ func (d *Deployment) Sample(ctx context.Context, ns namespace.Name, n int) ([]bs
 		{{Key: "$group", Value: bson.D{{Key: "_id", Value: "$_id"}}}}, // distinct, under the index's own collation
 		{{Key: "$sort", Value: ByID}},
 	})
-	var keys []bson.Raw
+	var keys Found
 	if err == nil {
-		keys, _, err = drain(ctx, found, 0)
+		keys, err = drain(ctx, found, 0)
 	}
-	return keys, d.explain(err, "sample "+string(ns))
+	return keys.Documents, d.explain(err, "sample "+string(ns))
 }
 
 func (d *Deployment) collection(ns namespace.Name, o ...options.Lister[options.CollectionOptions]) *mongo.Collection {
@@ -112,6 +120,6 @@ func (d *Deployment) aggregate(ctx context.Context, database string, collation b
 	if err != nil {
 		return nil, err
 	}
-	documents, _, err := drain(ctx, found, 0)
-	return documents, err
+	results, err := drain(ctx, found, 0)
+	return results.Documents, err
 }

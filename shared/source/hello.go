@@ -11,7 +11,6 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
-	"go.mongodb.org/mongo-driver/v2/mongo/readpref"
 	"go.mongodb.org/mongo-driver/v2/x/mongo/driver/topology"
 
 	"github.com/mongocdc/mongocdc/shared/cursor"
@@ -48,11 +47,11 @@ func (h hello) unfit(server fmt.Stringer) error {
 	}
 }
 
-// command runs a command on the admin database, wherever the URI's read preference points.
+// command runs a command on the primary's admin database.
 func command[Reply any](ctx context.Context, client *mongo.Client, command bson.D) (reply Reply, err error) {
 	ctx, cancel := context.WithTimeout(ctx, QueryTimeout)
 	defer cancel()
-	err = client.Database("admin").RunCommand(ctx, command, options.RunCmd().SetReadPreference(readpref.PrimaryPreferred())).Decode(&reply)
+	err = client.Database("admin").RunCommand(ctx, command).Decode(&reply)
 	return reply, err
 }
 
@@ -90,6 +89,8 @@ func (d *Deployment) diagnose(ctx context.Context) error {
 	case !h.sharded() && !slices.Contains(h.Hosts, d.options.Hosts[0]):
 		return fmt.Errorf("%s answers, but its replica set goes by addresses that cannot be reached from here (%s); add directConnection=true to the uri",
 			d, strings.Join(h.Hosts, ", "))
+	case !h.sharded() && h.Primary == "":
+		return fmt.Errorf("%s has no primary; check that most of its members are running", d)
 	default:
 		return nil
 	}
@@ -118,6 +119,17 @@ func (d *Deployment) Identify(ctx context.Context, collections []Collection) (cu
 		return cluster, d.explain(err, "identify the deployment")
 	}
 	return cluster, nil
+}
+
+// Verify fails unless this is the deployment that a listener's cursor belongs to.
+func (d *Deployment) Verify(ctx context.Context, owner cursor.Cluster, collections []Collection, listener string) error {
+	cluster, err := d.Identify(ctx, collections)
+	if err == nil && !cluster.Same(owner) {
+		return fault.Mark(fault.Lasting|fault.Unreachable, fmt.Errorf(
+			"the connection points at another cluster (%s) than the cursor belongs to (%s); point it back, or start over here with `mongocdc cursor reset %s`",
+			cluster, owner, listener))
+	}
+	return err
 }
 
 func (d *Deployment) clusterID(ctx context.Context, h hello) (bson.ObjectID, error) {

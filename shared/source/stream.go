@@ -12,6 +12,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
 	"github.com/mongocdc/mongocdc/shared/cursor"
+	"github.com/mongocdc/mongocdc/shared/listener"
 )
 
 const (
@@ -94,6 +95,26 @@ func (d *Deployment) Watch(ctx context.Context, coverage Coverage, query Query) 
 		}
 	}
 	return nil, err
+}
+
+// Now is a token after every change so far, and before every later one. It is taken from a real stream on the
+// selection, which also shows that the user may have one.
+func (d *Deployment) Now(ctx context.Context, selection listener.Selection) (cursor.Token, error) {
+	streams, err := d.Try(ctx, selection, Query{})
+	if err != nil {
+		return "", err
+	}
+	defer streams.Close(ctx)
+	return streams[0].Position(), nil
+}
+
+// Try opens streams on all of a selection.
+func (d *Deployment) Try(ctx context.Context, selection listener.Selection, query Query) (Streams, error) {
+	coverage, err := d.Cover(ctx, selection, cursor.AllSlots, nil)
+	if err != nil {
+		return nil, err
+	}
+	return d.Watch(ctx, coverage, query)
 }
 
 func (s *Stream) open(ctx context.Context) (err error) {

@@ -77,6 +77,5 @@ type SnapshotProgress struct {
 	Job  cursor.JobID `json:"job"`
 	Rows uint64       `json:"rows"`
 	// Documents is the estimated total.
-	Documents uint64    `json:"documents"`
-	Started   time.Time `json:"started"`
+	Documents uint64 `json:"documents"`
 }

@@ -73,6 +73,14 @@ func NewCatalog(collections []namespace.Name) Catalog {
 	return catalog
 }
 
+// CatalogOf is the collections that a listener names, or the stored catalog if it has patterns.
+func CatalogOf(config *listener.Config, stored Catalog) Catalog {
+	if named, ok := config.Selection.Named(); ok {
+		return NewCatalog(named)
+	}
+	return stored
+}
+
 // Batched is how far the batcher has come. Each page carries it, and since users may purge pages, so does a table.
 type Batched struct {
 	// Frame is the first sequence of the next frame to read in EVENTS, of which Skip items are already published.

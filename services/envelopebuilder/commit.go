@@ -1,0 +1,160 @@
+package envelopebuilder
+
+import (
+	"context"
+	"maps"
+	"sync/atomic"
+
+	"github.com/mongocdc/mongocdc/shared/bus"
+	"github.com/mongocdc/mongocdc/shared/cursor"
+	"github.com/mongocdc/mongocdc/shared/frame"
+	"github.com/mongocdc/mongocdc/shared/store"
+)
+
+const (
+	// eventsLimit is how much may wait in EVENTS before the builder does.
+	eventsLimit = 48 << 20
+	// trimStep is how much consumed input is worth a trim.
+	trimStep = 12 << 20
+	// idleFrames is how many frames of input that yield nothing are worth a checkpoint, so that they are trimmed too.
+	idleFrames = 32
+)
+
+// committer writes the builder's output and checkpoint to EVENTS, and then tidies up behind it.
+type committer struct {
+	*builder
+	log     *bus.Log
+	gauge   *bus.Gauge
+	trimmer *bus.Trimmer
+	flight  bus.Flight
+	// last is the sequence of the last frame in EVENTS, and ended the last job closed. The flight owns them.
+	last  uint64
+	ended cursor.JobID
+	// trimmed is the last trim that was done.
+	trimmed atomic.Pointer[trim]
+
+	// The rest describes the next frame, which is filled in one buffer while the spare is in flight.
+	spare           []byte
+	seq             uint64
+	frames, bytes   int
+	due             bool
+	checkpointEnded cursor.JobID
+}
+
+// trim is the input that a checkpoint has passed.
+type trim struct {
+	changes uint64
+	job     cursor.JobID
+	ranges  map[int]uint64
+}
+
+func newCommitter(b *builder, log *bus.Log, last uint64) *committer {
+	return &committer{
+		builder: b, log: log, gauge: log.Gauge(), trimmer: bus.NewTrimmer(trimStep),
+		last: last, seq: b.machine.Seq, checkpointEnded: b.machine.Ended,
+	}
+}
+
+// catchUp does what a predecessor may not have lived to do after its last write.
+func (c *committer) catchUp(ctx context.Context) error {
+	return c.committed(ctx, c.machine.Ended, c.passed(), 0)
+}
+
+func (c *committer) consumed(entry bus.Entry) {
+	c.frames++
+	c.bytes += len(entry.Data)
+}
+
+// offer sends the next frame if there is cause to and the way is free, or if it is full.
+func (c *committer) offer(ctx context.Context) error {
+	due := c.due || frame.HasRecords(c.items.Frame) || c.frames >= idleFrames || c.bytes >= trimStep || c.machine.Ended != c.checkpointEnded
+	if due && (c.flight.Idle() || len(c.items.Frame) >= c.log.FrameSize()) {
+		return c.send(ctx)
+	}
+	return nil
+}
+
+func (c *committer) send(ctx context.Context) error {
+	if err := c.flight.Wait(); err != nil {
+		return err
+	}
+	passed, hasRecords := c.passed(), frame.HasRecords(c.items.Frame)
+	data, err := frame.Seal(c.items.Frame, &c.machine.Checkpoint)
+	if err != nil {
+		return err
+	}
+	events, skips, bytes, ended := c.machine.Seq-c.seq, c.items.Skips, c.bytes, c.machine.Ended
+	c.flight.Start(func() error {
+		if hasRecords { // a checkpoint alone must not wait, or its input could never be trimmed
+			if err := c.gauge.Admit(ctx, eventsLimit, len(data)); err != nil {
+				return err
+			}
+		}
+		span, err := c.log.Append(ctx, bus.Frames, bus.AfterStream(c.last), data)
+		if err != nil {
+			return err
+		}
+		c.last = span.Last
+		c.Update(func(r *store.Report) { r.Events, r.Skipped = r.Events+events, r.Skipped+skips })
+		return c.committed(ctx, ended, passed, bytes)
+	})
+	c.items.Frame, c.items.Skips, c.spare = frame.Begin(c.spare), 0, data
+	c.seq, c.frames, c.bytes, c.due, c.checkpointEnded = c.machine.Seq, 0, 0, false, ended
+	return nil
+}
+
+// passed is what may be trimmed once the present checkpoint is stored. The checkpoint forgets what has been.
+func (c *committer) passed() *trim {
+	t := &trim{changes: c.machine.Changes}
+	if s := c.machine.Snapshot; s != nil {
+		if done := c.trimmed.Load(); done != nil && done.job == s.Job {
+			maps.DeleteFunc(s.Untrimmed, func(index int, before uint64) bool { return done.ranges[index] == before })
+		}
+		t.job, t.ranges = s.Job, maps.Clone(s.Untrimmed)
+	}
+	return t
+}
+
+func (c *committer) committed(ctx context.Context, ended cursor.JobID, passed *trim, bytes int) error {
+	c.trimmer.Consumed(bytes, func(ctx context.Context) error { return c.trim(ctx, passed) })
+	if ended == c.ended {
+		return nil
+	}
+	c.ended = ended
+	return c.closeJobs(ctx, ended)
+}
+
+// trim leaves each range's last frame, which is where its snapshotter goes on from.
+func (c *committer) trim(ctx context.Context, t *trim) error {
+	for index, before := range t.ranges {
+		if err := c.rows.Trim(ctx, bus.RangeTopic(t.job, index), before); err != nil {
+			return err
+		}
+	}
+	if done := c.trimmed.Swap(t); done != nil && done.changes == t.changes {
+		return nil
+	}
+	return c.changes.Trim(ctx, bus.AllTopics, t.changes)
+}
+
+// closeJobs takes ended jobs off the cursor's list, which lets the next begin, and removes their frames.
+func (c *committer) closeJobs(ctx context.Context, ended cursor.JobID) error {
+	_, err := c.Store.Cursors.Change(ctx, c.Key(), func(stored *cursor.Cursor) error {
+		unchanged := store.ErrUnchanged
+		for job, ok := stored.Running(); ok && job.ID <= ended; job, ok = stored.Running() {
+			stored.Remove(job.ID)
+			unchanged = nil
+		}
+		return unchanged
+	})
+	if err != nil {
+		return err
+	}
+	jobs, err := c.rows.Jobs(ctx)
+	for _, job := range jobs {
+		if job <= ended && err == nil {
+			err = c.rows.Clear(ctx, bus.JobTopics(job))
+		}
+	}
+	return err
+}
