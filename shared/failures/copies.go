@@ -2,8 +2,8 @@ package failures
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -34,9 +34,10 @@ func (s *Store) fill(ctx context.Context, event *page.Event) error {
 
 // setAside moves a large key or record to the errors' own Object Store, where it outlives its page.
 func (s *Store) setAside(ctx context.Context, e *entry) error {
-	move := func(value *json.RawMessage, ref **page.Ref) error {
-		if len(*value) <= maxInline {
-			return nil
+	for _, part := range e.Parts() {
+		value := *part.Value
+		if len(value) <= maxInline {
+			continue
 		}
 		bucket := copiesBucket(s.listener.Pipe())
 		copies, err := s.conn.JetStream.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: bucket, Replicas: s.conn.Replicas()})
@@ -44,13 +45,12 @@ func (s *Store) setAside(ctx context.Context, e *entry) error {
 			return bus.Explain(err)
 		}
 		name := e.ID + "." + nuid.Next()
-		if _, err := copies.PutBytes(ctx, name, *value); err != nil {
+		if _, err := copies.PutBytes(ctx, name, value); err != nil {
 			return bus.Explain(err)
 		}
-		*value, *ref = nil, &page.Ref{Bucket: bucket, Name: name, Bytes: len(*value)}
-		return nil
+		*part.Value, *part.Ref = nil, &page.Ref{Bucket: bucket, Name: name, Bytes: len(value)}
 	}
-	return errors.Join(move(&e.Key, &e.KeyRef), move(&e.Record, &e.RecordRef))
+	return nil
 }
 
 // Collect removes the copies that no error refers to any more, as of now: it was edited, or resolved and then expired.
@@ -69,8 +69,8 @@ func (s *Store) Collect(ctx context.Context, now time.Time) error {
 		if err != nil && !errors.Is(err, store.ErrNotFound) {
 			return err
 		}
-		names := func(ref *page.Ref) bool { return ref != nil && ref.Name == object.Name }
-		if now.Sub(object.ModTime) < orphanAge || err == nil && (names(e.KeyRef) || names(e.RecordRef)) {
+		refers := func(part page.Part) bool { return *part.Ref != nil && (*part.Ref).Name == object.Name }
+		if now.Sub(object.ModTime) < orphanAge || err == nil && slices.ContainsFunc(e.Parts(), refers) {
 			continue
 		}
 		if err := copies.Delete(ctx, object.Name); err != nil && !errors.Is(err, jetstream.ErrObjectNotFound) {

@@ -17,6 +17,11 @@ const holdName = "MONGOCDC_OPEN_ERRORS"
 // holdBatch is the most pages that the hold is moved by at a time.
 const holdBatch = 1000
 
+func (f floors) hasHold() bool {
+	_, has := f[holdName]
+	return has
+}
+
 // Hold keeps every unacknowledged page for the Sweeper. Call it between storing a report and replying to it.
 func (s *Sweeper) Hold(ctx context.Context) error {
 	s.holdMu.Lock()
@@ -24,8 +29,8 @@ func (s *Sweeper) Hold(ctx context.Context) error {
 	if s.held {
 		return nil
 	}
-	pages, err := consumers(ctx, s.pages)
-	if err == nil && pages[holdName] == nil {
+	pages, err := s.pageFloors(ctx)
+	if err == nil && !pages.hasHold() {
 		err = s.createHold(ctx, pages)
 	}
 	s.held = err == nil
@@ -33,24 +38,24 @@ func (s *Sweeper) Hold(ctx context.Context) error {
 }
 
 // floor is the position up to which every subscriber has acknowledged.
-func (s *Sweeper) floor(ctx context.Context, pages durables) (uint64, error) {
+func (s *Sweeper) floor(ctx context.Context, pages floors) (uint64, error) {
 	state, err := s.state(ctx, s.pages)
 	floor := state.LastSeq
-	for name, consumer := range pages {
+	for name, acknowledged := range pages {
 		if name != holdName {
-			floor = min(floor, consumer.AckFloor.Stream)
+			floor = min(floor, acknowledged)
 		}
 	}
 	return floor, err
 }
 
-func (s *Sweeper) createHold(ctx context.Context, pages durables) error {
+func (s *Sweeper) createHold(ctx context.Context, pages floors) error {
 	floor, err := s.floor(ctx, pages)
 	if err != nil {
 		return err
 	}
 	_, err = s.pages.CreateConsumer(ctx, jetstream.ConsumerConfig{
-		Durable: holdName, Metadata: map[string]string{"mongocdc.internal": "true"},
+		Durable: holdName, Metadata: map[string]string{bus.InternalConsumer: "true"},
 		Description:   "Keeps pages until a mongocdc courier has compared them with the open errors",
 		DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: floor + 1,
 		AckPolicy: jetstream.AckAllPolicy, AckWait: 5 * time.Second, MaxAckPending: -1, HeadersOnly: true,
@@ -62,12 +67,12 @@ func (s *Sweeper) createHold(ctx context.Context, pages durables) error {
 }
 
 // moveHold lets go of the pages that every subscriber had acknowledged when the sweep began.
-func (s *Sweeper) moveHold(ctx context.Context, pages durables) error {
-	if pages[holdName] == nil {
+func (s *Sweeper) moveHold(ctx context.Context, pages floors) error {
+	if !pages.hasHold() {
 		return s.createHold(ctx, pages)
 	}
 	floor, err := s.floor(ctx, pages)
-	at := pages[holdName].AckFloor.Stream
+	at := pages[holdName]
 	if err != nil || at >= floor || len(pages) == 1 { // with no subscriber, no page is removed anyway
 		return err
 	}
@@ -95,10 +100,10 @@ func (s *Sweeper) moveHold(ctx context.Context, pages durables) error {
 }
 
 // release removes the hold, unless an error has been opened meanwhile, which it reports.
-func (s *Sweeper) release(ctx context.Context, pages durables) (busy bool, err error) {
+func (s *Sweeper) release(ctx context.Context, pages floors) (busy bool, err error) {
 	s.holdMu.Lock()
 	defer s.holdMu.Unlock()
-	if pages[holdName] == nil && !s.held {
+	if !pages.hasHold() && !s.held {
 		return false, nil
 	}
 	if open, err := s.Count(ctx); err != nil || open > 0 {

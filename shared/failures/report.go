@@ -104,13 +104,13 @@ func (s *Store) newEntry(ctx context.Context, r page.Report) (*entry, error) {
 	if s.listener.Spec.SkipRetries {
 		e.Record, e.RecordRef, e.NoRetry = nil, nil, noRetryData
 	}
-	for _, ref := range []*page.Ref{e.KeyRef, e.RecordRef} {
-		if ref != nil && ref.Bucket != s.listener.Pipe().Records() {
+	for _, part := range e.Parts() {
+		if ref := *part.Ref; ref != nil && ref.Bucket != s.listener.Pipe().Records() {
 			return nil, refuse("the event refers to a bucket that is not this listener's; %s", reportShape)
 		}
 	}
 	if err := s.fill(ctx, &e.Event); errors.As(err, new(Refusal)) {
-		e.KeyRef, e.RecordRef = nil, nil // the error is still worth keeping
+		e.KeyRef, e.DocumentKeyRef, e.RecordRef = nil, nil, nil // the error is still worth keeping
 	} else if err != nil {
 		return nil, err
 	}

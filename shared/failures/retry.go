@@ -88,7 +88,7 @@ func (s *Store) retryPage(ctx context.Context, e *entry) ([]byte, error) {
 	if err := s.fill(ctx, &whole); err != nil {
 		return nil, err
 	}
-	if data, err := marshal(whole); err != nil || len(data) <= min(page.MaxBytes, s.conn.MaxPayload()) {
+	if data, err := marshal(whole); err != nil || len(data) <= s.conn.MaxPage() {
 		return data, err
 	}
 	return marshal(e.Event)

@@ -7,8 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/nats-io/nats.go/jetstream"
-
 	"github.com/mongocdc/mongocdc/shared/bus"
 	"github.com/mongocdc/mongocdc/shared/store"
 )
@@ -37,11 +35,11 @@ func (s *Store) Sweeper() *Sweeper { return &Sweeper{Store: s, watchlist: newWat
 // Sweep makes one round, and reports whether there is anything to come back for. With no open error, it reads no page.
 func (s *Sweeper) Sweep(ctx context.Context) (busy bool, err error) {
 	// Acknowledgements are read before errors, so every report that came before one of them is known.
-	pages, err := consumers(ctx, s.pages)
+	pages, err := s.pageFloors(ctx)
 	if err != nil {
 		return false, err
 	}
-	retries, err := consumers(ctx, s.retries)
+	retries, err := s.retryFloors(ctx)
 	if err != nil {
 		return false, err
 	}
@@ -60,14 +58,23 @@ func (s *Sweeper) Sweep(ctx context.Context) (busy bool, err error) {
 	return true, s.moveHold(ctx, pages)
 }
 
-// durables are a stream's durable consumers, by name.
-type durables map[string]*jetstream.ConsumerInfo
+// floors are the positions up to which a stream's durable consumers have acknowledged, by name.
+type floors map[string]uint64
 
-func consumers(ctx context.Context, stream jetstream.Stream) (durables, error) {
-	all, list := durables{}, stream.ListConsumers(ctx)
+func (s *Sweeper) pageFloors(ctx context.Context) (floors, error) {
+	subscribers, err := s.conn.Subscribers(ctx, s.listener.Spec.Name)
+	all := floors{}
+	for _, subscriber := range subscribers {
+		all[subscriber.Name] = subscriber.Acknowledged
+	}
+	return all, err
+}
+
+func (s *Sweeper) retryFloors(ctx context.Context) (floors, error) {
+	all, list := floors{}, s.retries.ListConsumers(ctx)
 	for info := range list.Info() {
 		if info.Config.Durable != "" {
-			all[info.Name] = info
+			all[info.Name] = info.AckFloor.Stream
 		}
 	}
 	if err := list.Err(); err != nil {
@@ -97,13 +104,16 @@ func (s *Sweeper) refresh(ctx context.Context) error {
 		s.revision = e.revision
 		return nil
 	})
+	if err != nil {
+		return err
+	}
 	if s.revision = max(s.revision, state.LastSeq); reload {
 		s.reloadAt = time.Now().Add(9 * time.Since(began))
 	}
-	return err
+	return nil
 }
 
-func (s *Sweeper) sweepPages(ctx context.Context, pages durables) error {
+func (s *Sweeper) sweepPages(ctx context.Context, pages floors) error {
 	stored, err := s.readProgress(ctx)
 	if err != nil {
 		return err
@@ -121,10 +131,10 @@ func (s *Sweeper) sweepPages(ctx context.Context, pages durables) error {
 	next := progress{}
 	for subscriber := range after {
 		// Without a durable consumer nothing is known to be handled, and later events only rule retries out.
-		acknowledged, through := uint64(0), state.LastSeq
-		if consumer := pages[subscriber]; consumer != nil {
-			acknowledged = consumer.AckFloor.Stream
-			through = max(acknowledged, stored.Value[subscriber].Position)
+		acknowledged, durable := pages[subscriber]
+		through := max(acknowledged, stored.Value[subscriber].Position)
+		if !durable {
+			through = state.LastSeq
 		}
 		pass := scanner{Store: s.Store, watchlist: s.watchlist, sightings: newSightings(), handled: func(position, seq uint64) bool {
 			return position <= acknowledged && s.errors[idOf(subscriber, seq)] == nil

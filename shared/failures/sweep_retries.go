@@ -32,15 +32,15 @@ func (s *Sweeper) queue(ctx context.Context, subject string, visit func(queued) 
 	})
 }
 
-func (s *Sweeper) settleRetries(ctx context.Context, retries durables) error {
+func (s *Sweeper) settleRetries(ctx context.Context, retries floors) error {
 	state, err := s.state(ctx, s.retries)
 	if err != nil || state.Msgs == 0 {
 		s.ahead = nil
 		return err
 	}
-	for subscriber, consumer := range retries {
-		if consumer.AckFloor.Stream >= state.FirstSeq {
-			if err := s.finishRetries(ctx, subscriber, consumer.AckFloor.Stream); err != nil {
+	for subscriber, acknowledged := range retries {
+		if acknowledged >= state.FirstSeq {
+			if err := s.finishRetries(ctx, subscriber, acknowledged); err != nil {
 				return err
 			}
 		}

@@ -69,21 +69,21 @@ func (b Inbox) Open(ctx context.Context, data []byte) (p page.Page, err error) {
 	return p, err
 }
 
-// Fill replaces an event's keyRef and recordRef with what they refer to.
+// Fill replaces an event's references with what they refer to.
 func Fill(ctx context.Context, js jetstream.JetStream, event *page.Event) error {
-	fetch := func(value *json.RawMessage, ref **page.Ref) error {
-		if *ref == nil {
-			return nil
+	for _, part := range event.Parts() {
+		ref := *part.Ref
+		if ref == nil {
+			continue
 		}
-		objects, err := js.ObjectStore(ctx, (*ref).Bucket)
+		objects, err := js.ObjectStore(ctx, ref.Bucket)
 		if err == nil {
-			*value, err = objects.GetBytes(ctx, (*ref).Name)
+			*part.Value, err = objects.GetBytes(ctx, ref.Name)
 		}
 		if err != nil {
-			return fmt.Errorf("fetch %s from %s: %w", (*ref).Name, (*ref).Bucket, err)
+			return fmt.Errorf("fetch %s from %s: %w", ref.Name, ref.Bucket, err)
 		}
-		*ref = nil
-		return nil
+		*part.Ref = nil
 	}
-	return errors.Join(fetch(&event.Key, &event.KeyRef), fetch(&event.Record, &event.RecordRef))
+	return nil
 }
