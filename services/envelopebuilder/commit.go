@@ -29,7 +29,7 @@ type committer struct {
 	flight  bus.Flight
 	// last is the sequence of the last frame in EVENTS, and ended the last job closed. The flight owns them.
 	last  uint64
-	ended cursor.JobID
+	ended cursor.Finished
 	// trimmed is the last trim that was done.
 	trimmed atomic.Pointer[trim]
 
@@ -38,7 +38,7 @@ type committer struct {
 	seq             uint64
 	frames, bytes   int
 	due             bool
-	checkpointEnded cursor.JobID
+	checkpointEnded cursor.Finished
 }
 
 // trim is the input that a checkpoint has passed.
@@ -57,6 +57,7 @@ func newCommitter(b *builder, log *bus.Log, last uint64) *committer {
 
 // catchUp does what a predecessor may not have lived to do after its last write.
 func (c *committer) catchUp(ctx context.Context) error {
+	c.Update(func(r *store.Report) { r.Seq = c.seq })
 	return c.committed(ctx, c.machine.Ended, c.passed(), 0)
 }
 
@@ -83,7 +84,7 @@ func (c *committer) send(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	events, skips, bytes, ended := c.machine.Seq-c.seq, c.items.Skips, c.bytes, c.machine.Ended
+	seq, events, skips, bytes, ended := c.machine.Seq, c.machine.Seq-c.seq, c.items.Skips, c.bytes, c.machine.Ended
 	c.flight.Start(func() error {
 		if hasRecords { // a checkpoint alone must not wait, or its input could never be trimmed
 			if err := c.gauge.Admit(ctx, eventsLimit, len(data)); err != nil {
@@ -95,7 +96,7 @@ func (c *committer) send(ctx context.Context) error {
 			return err
 		}
 		c.last = span.Last
-		c.Update(func(r *store.Report) { r.Events, r.Skipped = r.Events+events, r.Skipped+skips })
+		c.Update(func(r *store.Report) { r.Seq, r.Events, r.Skipped = seq, r.Events+events, r.Skipped+skips })
 		return c.committed(ctx, ended, passed, bytes)
 	})
 	c.items.Frame, c.items.Skips, c.spare = frame.Begin(c.spare), 0, data
@@ -115,7 +116,7 @@ func (c *committer) passed() *trim {
 	return t
 }
 
-func (c *committer) committed(ctx context.Context, ended cursor.JobID, passed *trim, bytes int) error {
+func (c *committer) committed(ctx context.Context, ended cursor.Finished, passed *trim, bytes int) error {
 	c.trimmer.Consumed(bytes, func(ctx context.Context) error { return c.trim(ctx, passed) })
 	if ended == c.ended {
 		return nil
@@ -137,22 +138,20 @@ func (c *committer) trim(ctx context.Context, t *trim) error {
 	return c.changes.Trim(ctx, bus.AllTopics, t.changes)
 }
 
-// closeJobs takes ended jobs off the cursor's list, which lets the next begin, and removes their frames.
-func (c *committer) closeJobs(ctx context.Context, ended cursor.JobID) error {
+// closeJobs takes an ended job off the cursor's list, which lets the next begin, and removes the frames of all so far.
+func (c *committer) closeJobs(ctx context.Context, ended cursor.Finished) error {
 	_, err := c.Store.Cursors.Change(ctx, c.Key(), func(stored *cursor.Cursor) error {
-		unchanged := store.ErrUnchanged
-		for job, ok := stored.Running(); ok && job.ID <= ended; job, ok = stored.Running() {
-			stored.Remove(job.ID)
-			unchanged = nil
+		if !stored.Finish(ended) {
+			return store.ErrUnchanged
 		}
-		return unchanged
+		return nil
 	})
 	if err != nil {
 		return err
 	}
 	jobs, err := c.rows.Jobs(ctx)
 	for _, job := range jobs {
-		if job <= ended && err == nil {
+		if job <= ended.Job && err == nil {
 			err = c.rows.Clear(ctx, bus.JobTopics(job))
 		}
 	}

@@ -33,9 +33,9 @@ type Checkpoint struct {
 
 	// Awaited is the first snapshot for which changes are being held back, Snapshot the one that has begun,
 	// and Ended the last that is over.
-	Awaited  cursor.JobID `json:"awaited,omitempty"`
-	Snapshot *Snapshot    `json:"snapshot,omitempty"`
-	Ended    cursor.JobID `json:"ended,omitempty"`
+	Awaited  cursor.JobID    `json:"awaited,omitempty"`
+	Snapshot *Snapshot       `json:"snapshot,omitempty"`
+	Ended    cursor.Finished `json:"ended,omitzero"`
 
 	Transactions Transactions `json:"transactions,omitzero"`
 }
@@ -88,7 +88,7 @@ func (m *Machine) beginEpoch(origin cursor.Origin) {
 		m.Out.Notice(page.Notice{Type: page.Gap, All: true, From: from.Format(time.RFC3339), To: to.Format(time.RFC3339), Reason: origin.Gap})
 	}
 	m.Watermark = cursor.Positions{{Slots: cursor.AllSlots, Token: origin.Start}}
-	if origin.Snapshot > m.Ended {
+	if origin.Snapshot > m.Ended.Job {
 		m.Awaited = origin.Snapshot
 	}
 }

@@ -29,7 +29,7 @@ func (m *Machine) Running(job cursor.JobID) bool { return m.Snapshot != nil && m
 
 // Heeds reports whether a frame in CHANGES is a hold at which to stop for rows.
 func (m *Machine) Heeds(header frame.Changes) bool {
-	return header.Hold != nil && header.Epoch == m.Epoch && header.Hold.Place.Job > m.Ended &&
+	return header.Hold != nil && header.Epoch == m.Epoch && header.Hold.Place.Job > m.Ended.Job &&
 		(m.Snapshot == nil || header.Hold.Place.Job >= m.Snapshot.Job)
 }
 
@@ -99,7 +99,7 @@ func (m *Machine) Heed(c cursor.Cursor) {
 		m.endSnapshot(false)
 	}
 	if m.Awaited != 0 && c.Removed(m.Awaited) {
-		m.Ended, m.Awaited = m.Awaited, 0
+		m.Ended, m.Awaited = cursor.Finished{Job: m.Awaited}, 0
 	}
 }
 
@@ -111,7 +111,8 @@ func (m *Machine) endSnapshot(whole bool) {
 	notice, complete := m.snapshotNotice(page.SnapshotFinished), whole && !m.Plan.Partial
 	notice.Complete, notice.Rows = &complete, &s.Rows
 	m.Out.Notice(notice)
-	if m.Ended, m.Snapshot, m.Plan = s.Job, nil, nil; m.Awaited == s.Job {
+	m.Ended, m.Snapshot, m.Plan = cursor.Finished{Job: s.Job, Rows: s.Rows}, nil, nil
+	if m.Awaited == s.Job {
 		m.Awaited = 0
 	}
 }

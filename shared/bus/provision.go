@@ -30,6 +30,7 @@ func (c *Conn) Provision(ctx context.Context, pipe Pipe, firstPage uint64) error
 	}
 	return c.CreateStream(ctx, jetstream.StreamConfig{
 		Name:               page.Stream(pipe.Listener),
+		Description:        "Pages of instance " + pipe.Instance, // so that another instance's stream is not taken over
 		Subjects:           []string{page.Subject(pipe.Listener), page.NoticeSubject(pipe.Listener)},
 		AllowAtomicPublish: true,
 		FirstSeq:           firstPage,

@@ -53,6 +53,8 @@ type Cursor struct {
 	// Jobs are the snapshots that are due. They run one at a time, in this order.
 	Jobs    []Job `json:"jobs,omitempty"`
 	LastJob JobID `json:"lastJob,omitempty"`
+	// Finished is the last snapshot that ran to its end.
+	Finished Finished `json:"finished,omitzero"`
 }
 
 // Place starts a new epoch at start, with a first snapshot if one is given. Snapshots that were due are called off.

@@ -45,6 +45,22 @@ func (c *Cursor) Remove(id JobID) {
 	c.Jobs = slices.DeleteFunc(slices.Clone(c.Jobs), func(job Job) bool { return job.ID == id })
 }
 
+// Finished is a snapshot that is over, with the number of its rows.
+type Finished struct {
+	Job  JobID  `json:"job"`
+	Rows uint64 `json:"rows"`
+}
+
+// Finish takes a job off the list, and reports whether it was still there.
+func (c *Cursor) Finish(finished Finished) bool {
+	if c.Removed(finished.Job) {
+		return false
+	}
+	c.Remove(finished.Job)
+	c.Finished = finished
+	return true
+}
+
 // Running is the job whose turn it is.
 func (c Cursor) Running() (Job, bool) {
 	if len(c.Jobs) == 0 {

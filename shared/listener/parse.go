@@ -1,6 +1,7 @@
 package listener
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -46,6 +47,18 @@ func (f *File) YAML() ([]byte, error) {
 		return nil, nil
 	}
 	return yaml.Dump(n, yaml.WithIndent(2), yaml.WithCompactSeqIndent(false), yaml.WithLineWidth(-1))
+}
+
+// JSON is the same file as YAML writes, in JSON.
+func (f *File) JSON() ([]byte, error) {
+	tree := map[string]any{}
+	if n := (&parser{file: f}).describe().write(); n != nil {
+		if err := n.Decode(&tree); err != nil {
+			return nil, err
+		}
+	}
+	text, err := json.MarshalIndent(tree, "", "  ")
+	return append(text, '\n'), err
 }
 
 // Schema describes the tidy spelling of a listener file, for editors.

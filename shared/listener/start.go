@@ -46,6 +46,15 @@ var (
 	zoneless      = regexp.MustCompile(`^\d{4}-\d\d-\d\d(T[\d:.]+)?$`)
 )
 
+// ParseStart reads a time or a resume token, as `startAt` takes them.
+func ParseStart(text string) (*Start, error) {
+	start, f := parseStart(strings.TrimSpace(text))
+	if f != nil {
+		return nil, Problems{{Message: f.message, Fix: f.fix}}
+	}
+	return start, nil
+}
+
 func parseStart(text string) (*Start, *fault) {
 	if date.MatchString(text) {
 		return startAtTime(text)

@@ -1,7 +1,10 @@
 // Package namespace names a MongoDB collection as "database.collection".
 package namespace
 
-import "strings"
+import (
+	"fmt"
+	"strings"
+)
 
 // Name is "database.collection". The first dot ends the database; a collection may hold more.
 type Name string
@@ -28,4 +31,16 @@ func (n Name) Internal() bool {
 		return true
 	}
 	return strings.HasPrefix(n.Collection(), "system.")
+}
+
+// List writes up to limit names for a person, and counts the rest.
+func List(names []Name, limit int) string {
+	var shown []string
+	for _, name := range names[:min(len(names), limit)] {
+		shown = append(shown, string(name))
+	}
+	if more := len(names) - len(shown); more > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(shown, ", "), more)
+	}
+	return strings.Join(shown, ", ")
 }

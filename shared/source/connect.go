@@ -53,36 +53,50 @@ var pool = struct {
 func Connect(ctx context.Context, connection listener.Connection, driver listener.Driver) (*Deployment, error) {
 	d, err := share(connection, driver)
 	if err != nil {
-		return nil, fault.Mark(fault.Lasting|fault.Unreachable, fmt.Errorf("connection %s: %w", connection.Name, err))
+		return nil, fault.Mark(fault.Lasting|fault.Unreachable, err)
 	}
 	if _, err := d.hello(ctx); err != nil {
 		d.Close()
-		return nil, fault.Mark(fault.Unreachable, fmt.Errorf("connection %s: %w", connection.Name, err))
+		return nil, fault.Mark(fault.Unreachable, err)
 	}
 	return d, nil
 }
 
-func share(connection listener.Connection, driver listener.Driver) (*Deployment, error) {
-	s := settings{driver: driver}
+// DatabaseOf is the database that a connection's URI names, if any. It does not connect.
+func DatabaseOf(connection listener.Connection) (string, error) {
+	_, database, err := resolve(connection, listener.Driver{})
+	return database, err
+}
+
+// resolve fills in references from the environment.
+func resolve(connection listener.Connection, driver listener.Driver) (s settings, database string, err error) {
+	s.driver = driver
 	var errs [3]error
 	s.uri, errs[0] = secret.Expand(connection.URI)
 	s.driver.User, errs[1] = secret.Expand(driver.User)
 	s.driver.Password, errs[2] = secret.Expand(driver.Password)
 	if err := cmp.Or(errs[:]...); err != nil {
-		return nil, err
+		return s, "", err
 	}
-	// Parsing may ask DNS, so it is done outside the lock.
 	parsed, err := connstring.ParseAndValidate(s.uri)
 	if err != nil {
-		return nil, explainURI(s.uri)
+		return s, "", explainURI(s.uri)
 	}
-	clientOptions := s.clientOptions()
+	return s, parsed.Database, nil
+}
+
+func share(connection listener.Connection, driver listener.Driver) (*Deployment, error) {
+	s, database, err := resolve(connection, driver)
+	if err != nil {
+		return nil, err
+	}
+	clientOptions := s.clientOptions() // outside the lock, since it may ask DNS
 
 	pool.Lock()
 	defer pool.Unlock()
 	d := pool.open[s]
 	if d == nil {
-		d = &Deployment{Database: parsed.Database, settings: s, options: clientOptions}
+		d = &Deployment{Database: database, settings: s, options: clientOptions}
 		if d.client, err = mongo.Connect(clientOptions); err != nil {
 			return nil, fmt.Errorf("%w; correct the uri's options", err)
 		}

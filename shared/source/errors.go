@@ -54,6 +54,12 @@ func IsRejection(err error) bool {
 		!command.HasErrorLabel("SystemOverloadedError")
 }
 
+// Complaint is the server's own message in a rejection.
+func Complaint(err error) string {
+	command, _ := errors.AsType[mongo.CommandError](err)
+	return command.Message
+}
+
 // explain gives an error from the driver its consequences and its fix. doing completes "may not …".
 func (d *Deployment) explain(err error, doing string) error {
 	_, unselected := errors.AsType[topology.ServerSelectionError](err)

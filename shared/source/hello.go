@@ -124,12 +124,20 @@ func (d *Deployment) Identify(ctx context.Context, collections []Collection) (cu
 // Verify fails unless this is the deployment that a listener's cursor belongs to.
 func (d *Deployment) Verify(ctx context.Context, owner cursor.Cluster, collections []Collection, listener string) error {
 	cluster, err := d.Identify(ctx, collections)
-	if err == nil && !cluster.Same(owner) {
-		return fault.Mark(fault.Lasting|fault.Unreachable, fmt.Errorf(
-			"the connection points at another cluster (%s) than the cursor belongs to (%s); point it back, or start over here with `mongocdc cursor reset %s`",
-			cluster, owner, listener))
+	if err != nil {
+		return err
 	}
-	return err
+	return Foreign(owner, cluster, listener)
+}
+
+// Foreign is the error for a cluster that is not the one that a listener's cursor belongs to, or nil.
+func Foreign(owner, cluster cursor.Cluster, listener string) error {
+	if cluster.Same(owner) {
+		return nil
+	}
+	return fault.Mark(fault.Lasting|fault.Unreachable, fmt.Errorf(
+		"the connection points at another cluster (%s) than the cursor belongs to (%s); point it back, or start over here with `mongocdc cursor reset %s`",
+		cluster, owner, listener))
 }
 
 func (d *Deployment) clusterID(ctx context.Context, h hello) (bson.ObjectID, error) {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"time"
 
 	"github.com/mongocdc/mongocdc/shared/cursor"
@@ -25,6 +26,9 @@ const (
 	Courier         Service = "courier"
 )
 
+// Services lists them in the order that events pass through.
+var Services = []Service{Reader, Snapshotter, EnvelopeBuilder, Batcher, Courier}
+
 // Member is the heartbeat of one replica of one service.
 type Member struct {
 	Service Service `json:"service"`
@@ -40,6 +44,22 @@ func (m Member) Key() string { return string(m.Service) + "." + m.ID }
 
 // Alive reports whether a heartbeat is recent. Both times are the NATS server's.
 func Alive(heartbeat, now time.Time) bool { return now.Sub(heartbeat) < MemberTimeout }
+
+// LiveMembers are the replicas that are alive now, by the NATS server's clock, which it also returns.
+func (s *Store) LiveMembers(ctx context.Context) (live []Member, now time.Time, err error) {
+	bucket, err := s.Conn.Stream(ctx, "KV_"+s.Members.kv.Bucket())
+	if err != nil {
+		return nil, now, err
+	}
+	now = bucket.CachedInfo().TimeStamp
+	entries, err := s.Members.List(ctx)
+	for _, entry := range entries {
+		if Alive(entry.Written, now) {
+			live = append(live, entry.Value)
+		}
+	}
+	return live, now, err
+}
 
 // Report is what one replica says of its work on one listener. Each service fills in what it knows.
 type Report struct {
@@ -68,7 +88,8 @@ type Report struct {
 	// MissingImages counts events that lacked a pre- or post-image that was asked for.
 	MissingImages uint64 `json:"missingImages,omitempty"`
 
-	// Snapshot is the envelope-builder's view of the running snapshot.
+	// Seq is the last that the envelope-builder gave out, and Snapshot its view of the last snapshot that it worked on.
+	Seq      uint64           `json:"seq,omitempty"`
 	Snapshot SnapshotProgress `json:"snapshot,omitzero"`
 }
 

@@ -56,6 +56,16 @@ func (t Table[T]) Watch(ctx context.Context, update func(Update[T]) error, loade
 	return err
 }
 
+// Map reads the whole table, by key.
+func (t Table[T]) Map(ctx context.Context) (map[string]T, error) {
+	entries, err := t.List(ctx)
+	values := make(map[string]T, len(entries))
+	for _, entry := range entries {
+		values[entry.Key] = entry.Value
+	}
+	return values, err
+}
+
 // List reads the whole table, in key order.
 func (t Table[T]) List(ctx context.Context) ([]Entry[T], error) {
 	var entries []Entry[T]
