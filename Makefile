@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help build demo test lint bench conformance chaos dist clean
+.PHONY: help build demo test examples lint bench conformance chaos dist clean
 
 help: ## List these targets. ARGS="..." passes flags to test, bench, conformance and chaos
 	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "  make %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -16,6 +16,10 @@ demo: ## Run mongocdc on a sample shop and print its events, until Ctrl-C
 test: ## Run the unit and end-to-end tests
 	@scripts/mongodb >/dev/null
 	go test -count=1 -timeout 20m $(ARGS) ./... ./test/...
+
+examples: ## Run the Python and Node subscribers (needs pip and npm)
+	@scripts/mongodb >/dev/null
+	go test -count=1 -tags examples -run 'Test(Python|Node)Example' ./test/e2e/subscribing
 
 lint: ## Run gofmt, go vet and golangci-lint
 	scripts/lint
