@@ -1,6 +1,9 @@
 version: "2"
 
 run:
+  allow-serial-runners: true
+
+run:
   allow-parallel-runners: true
 
 linters:
