@@ -1,9 +1,6 @@
 version: "2"
 
 run:
-  allow-serial-runners: true
-
-run:
   allow-parallel-runners: true
 
 linters:
