@@ -16,6 +16,16 @@ const (
 	alreadyResolved = Refusal("it is already resolved")
 )
 
+// Editable returns the Refusal, if any, that an edit would meet.
+func (e Error) Editable() error {
+	if e.State == Resolved {
+		return alreadyResolved
+	} else if e.NoRetry != "" {
+		return refuse("%s cannot be retried, so there is nothing to edit: %s", e.ID, e.NoRetry)
+	}
+	return nil
+}
+
 // Edit replaces the record that a retry will carry, and withdraws a retry that is queued.
 func (s *Store) Edit(ctx context.Context, id string, record []byte) (Error, error) {
 	if len(record) > MaxRecord {
@@ -28,8 +38,8 @@ func (s *Store) Edit(ctx context.Context, id string, record []byte) (Error, erro
 		return Error{}, Refusal(`a record is a JSON object in UTF-8, such as {"after": {…}}`)
 	}
 	e, err := s.change(ctx, id, func(e *entry) error {
-		if e.NoRetry != "" {
-			return refuse("%s cannot be retried, so there is nothing to edit: %s", id, e.NoRetry)
+		if err := e.Editable(); err != nil {
+			return err
 		}
 		e.State, e.Edited, e.Record, e.RecordRef = Open, true, compact.Bytes(), nil
 		return s.setAside(ctx, e)
