@@ -35,7 +35,9 @@ type commands struct {
 	EnvelopeBuilder serviceCommand `cmd:"" group:"Single services" help:"Turn changes and rows into JSON events."`
 	Batcher         serviceCommand `cmd:"" group:"Single services" help:"Join events into pages, and publish them."`
 	Courier         serviceCommand `cmd:"" group:"Single services" help:"Deliver webhooks, and keep errors and retries."`
+	Console         consoleCommand `cmd:"" group:"Single services" help:"Serve the web pages and the HTTP API."`
 
+	Ready      readyCommand      `cmd:"" group:"Other" help:"Succeed if a service on this machine is ready."`
 	Version    versionCommand    `cmd:"" group:"Other" help:"Print the version."`
 	Completion completionCommand `cmd:"" group:"Other" help:"Print a shell's completion script."`
 }

@@ -9,13 +9,14 @@ import (
 	"github.com/mongocdc/mongocdc/shared/embedded"
 	"github.com/mongocdc/mongocdc/shared/fleet"
 	"github.com/mongocdc/mongocdc/shared/listener"
+	"github.com/mongocdc/mongocdc/shared/monitor"
 )
 
 type runCommand struct {
 	File       string `short:"f" placeholder:"FILE" help:"Apply this listener file first."`
 	Data       string `default:"./mongocdc-data" placeholder:"DIR" help:"Where the embedded NATS server keeps everything."`
 	NATSListen string `name:"nats-listen" placeholder:"ADDR" help:"Where the embedded NATS server listens (default 127.0.0.1:4222)."`
-	HTTP       string `name:"http" default:"127.0.0.1:8080" placeholder:"ADDR" help:"Where the console and /metrics are served."`
+	httpFlags
 }
 
 func (runCommand) Help() string {
@@ -33,6 +34,11 @@ func (c *runCommand) Run(ctx context.Context, g *globals) (err error) {
 			return err
 		}
 	}
+	site, err := c.listen(ctx)
+	if err != nil {
+		return err
+	}
+	defer site.Close()
 	id := fleet.NewID()
 	if g.NATS == "" || c.NATSListen != "" {
 		server, startErr := embedded.Start(embedded.Options{
@@ -49,18 +55,19 @@ func (c *runCommand) Run(ctx context.Context, g *globals) (err error) {
 		g.NATS, id = server.URL(), "embedded"
 		slog.Info("NATS is up", "url", g.NATS, "data", c.Data)
 	}
-	if err := awaitNATS(ctx, g); err != nil {
-		return err
+	ctl, err := awaitControl(ctx, g)
+	if err != nil {
+		return untilInterrupted(ctx, err)
 	}
 	if file != nil {
-		control, err := g.ProvideControl(ctx)
-		if err != nil {
-			return err
-		}
-		if err := (&applyCommand{File: c.File}).apply(ctx, control, file); err != nil {
+		if err := (&applyCommand{File: c.File}).apply(ctx, ctl, file); err != nil {
 			return err
 		}
 	}
 	limitMemory(runMemory)
-	return serve(ctx, g, id, services...)
+	serve(ctx, g, id, func(workload monitor.Workload) {
+		site.Show(c.withConsole(workload, ctl))
+		slog.Info("the console is up", "url", site.URL())
+	}, services...)
+	return nil
 }

@@ -28,6 +28,9 @@ const (
 	Failed       State = "failed"
 )
 
+// States lists them.
+var States = []State{Starting, Snapshotting, Streaming, Paused, Waiting, Finished, Failed}
+
 // Status is how a listener is doing.
 type Status struct {
 	Name        string `json:"name"`
@@ -55,7 +58,7 @@ type Status struct {
 	// Snapshots are those running or due, in order. LastSnapshot is the last that ran to its end.
 	Snapshots    []Snapshot      `json:"snapshots"`
 	LastSnapshot cursor.Finished `json:"lastSnapshot,omitzero"`
-	// Subscribers is filled in only for a single listener's status.
+	// Subscribers is filled in by Control.Status and Control.AddSubscribers.
 	Subscribers []bus.Subscriber `json:"subscribers,omitempty"`
 }
 
@@ -92,10 +95,23 @@ func (c *Control) Status(ctx context.Context, name string) (Status, error) {
 	if err != nil {
 		return Status{}, err
 	}
-	// The rest of the status matters most when the stream is missing or has no leader, so it does not fail with it.
-	subscribers, _ := c.Store.Conn.Subscribers(ctx, name)
-	statuses[0].Subscribers = slices.DeleteFunc(subscribers, func(s bus.Subscriber) bool { return s.Internal })
+	c.AddSubscribers(ctx, statuses)
 	return statuses[0], nil
+}
+
+// AddSubscribers fills in Subscribers, which takes requests for each listener. The rest of a status matters most when
+// its stream is missing or has no leader, so a failure only leaves them out.
+func (c *Control) AddSubscribers(ctx context.Context, statuses []Status) {
+	var group errgroup.Group
+	group.SetLimit(8)
+	for i := range statuses {
+		group.Go(func() error {
+			subscribers, _ := c.Store.Conn.Subscribers(ctx, statuses[i].Name)
+			statuses[i].Subscribers = slices.DeleteFunc(subscribers, func(s bus.Subscriber) bool { return s.Internal })
+			return nil
+		})
+	}
+	_ = group.Wait()
 }
 
 // Statuses are every listener's, by name. They take the same few requests however many there are.
