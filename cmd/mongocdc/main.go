@@ -30,6 +30,8 @@ type commands struct {
 	Snapshot snapshotCommand `cmd:"" group:"History" help:"Backfill collections while changes keep flowing."`
 	Cursor   cursorCommands  `cmd:"" group:"History" help:"Show or move a listener's place in the oplog."`
 
+	Errors errorsCommands `cmd:"" group:"Errors" help:"List, edit, retry and resolve what subscribers could not handle."`
+
 	Reader          serviceCommand `cmd:"" group:"Single services" help:"Follow change streams. Start more to spread the collections."`
 	Snapshotter     serviceCommand `cmd:"" group:"Single services" help:"Read collections whole, for snapshots and backfills."`
 	EnvelopeBuilder serviceCommand `cmd:"" group:"Single services" help:"Turn changes and rows into JSON events."`
