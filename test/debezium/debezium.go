@@ -6,12 +6,14 @@ import (
 	"bufio"
 	"cmp"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -29,6 +31,8 @@ const (
 	Discard Sink = "discard"
 	// JetStream publishes as Debezium Server's sink does, to the stream that [Stream] names.
 	JetStream Sink = "jetstream"
+	// None runs no connector, and leaves the JVM waiting for [Peer.Reconfigure].
+	None Sink = "none"
 )
 
 // Options describes a connector.
@@ -55,11 +59,12 @@ type Peer struct {
 	// OffsetFile is where the connector stores its offset.
 	OffsetFile string
 
-	t          testbed.T
-	source     *testbed.Database // holds nothing, but gives the connector a URI with an appName of its own
-	stdout     *bufio.Reader
-	unfinished []byte // the start of a line that is still being written
-	streams    int    // how often WaitStreaming has returned
+	t              testbed.T
+	propertiesFile string
+	source         *testbed.Database // holds nothing, but gives the connector a URI with an appName of its own
+	stdout         *bufio.Reader
+	unfinished     []byte // the start of a line that is still being written
+	streams        int    // how often WaitStreaming has returned
 }
 
 // Stream names the stream that the JetStream sink fills for a prefix.
@@ -68,17 +73,9 @@ func Stream(prefix string) string { return "DEBEZIUM_" + prefix }
 // Start builds the connector if need be, and starts it. It does not wait: see [Peer.WaitStreaming].
 func Start(t testbed.T, opts Options) *Peer {
 	t.Helper()
-	opts.Prefix, opts.Sink = cmp.Or(opts.Prefix, "debezium"), cmp.Or(opts.Sink, Stdout)
-	p := &Peer{t: t, source: opts.Mongo.NewDatabase(), OffsetFile: filepath.Join(t.TempDir(), "offsets")}
-
-	args := slices.Concat(opts.JVMArgs, []string{"-cp", classPath(t), "Peer", p.writeProperties(opts), string(opts.Sink)})
-	if opts.Sink == JetStream {
-		_, err := opts.NATS.Connect().CreateOrUpdateStream(t.Context(), jetstream.StreamConfig{
-			Name: Stream(opts.Prefix), Subjects: []string{opts.Prefix + ".>", "__debezium-heartbeat." + opts.Prefix},
-		})
-		testbed.Check(t, err)
-		args = append(args, opts.NATS.URL())
-	}
+	p := &Peer{t: t, propertiesFile: filepath.Join(t.TempDir(), "connector.properties")}
+	p.configure(opts)
+	args := slices.Concat(opts.JVMArgs, []string{"-cp", classPath(t), "Peer", p.propertiesFile})
 
 	// A file, unlike a pipe, never makes the connector wait for its reader.
 	writer, err := os.Create(filepath.Join(t.TempDir(), "stdout"))
@@ -92,8 +89,32 @@ func Start(t testbed.T, opts Options) *Peer {
 	return p
 }
 
-func (p *Peer) writeProperties(opts Options) string {
+// Reconfigure stops the connector, drops its unread output, and starts another in the same JVM, with no offset.
+func (p *Peer) Reconfigure(opts Options) {
+	p.t.Helper()
+	p.switchTo(Options{Mongo: opts.Mongo, Sink: None}) // so that the output of the two connectors cannot mix
+	_, err := io.Copy(io.Discard, p.stdout)
+	testbed.Check(p.t, err)
+	p.unfinished, p.streams = nil, strings.Count(p.Output(), "Starting streaming")
+	p.switchTo(opts)
+}
+
+func (p *Peer) switchTo(opts Options) {
+	p.t.Helper()
+	reads := func() int { return strings.Count(p.Output(), "Peer: properties read") }
+	p.await("the JVM", func() bool { return reads() > 0 })
+	before := reads()
+	p.configure(opts)
+	p.Signal(syscall.SIGHUP)
+	p.await("Debezium to stop", func() bool { return reads() > before })
+}
+
+func (p *Peer) configure(opts Options) {
+	p.t.Helper()
+	opts.Prefix, opts.Sink = cmp.Or(opts.Prefix, "debezium"), cmp.Or(opts.Sink, Stdout)
+	p.source, p.OffsetFile = opts.Mongo.NewDatabase(), filepath.Join(p.t.TempDir(), "offsets")
 	properties := map[string]string{
+		"peer.sink":                       string(opts.Sink),
 		"name":                            opts.Prefix,
 		"connector.class":                 "io.debezium.connector.mongodb.MongoDbConnector",
 		"topic.prefix":                    opts.Prefix,
@@ -105,13 +126,20 @@ func (p *Peer) writeProperties(opts Options) string {
 		"header.converter.schemas.enable": strconv.FormatBool(opts.Schemas),
 	}
 	maps.Copy(properties, opts.Properties)
+	if opts.Sink == JetStream {
+		_, err := opts.NATS.Connect().CreateOrUpdateStream(p.t.Context(), jetstream.StreamConfig{
+			Name: Stream(opts.Prefix), Subjects: []string{opts.Prefix + ".>", "__debezium-heartbeat." + opts.Prefix},
+		})
+		testbed.Check(p.t, err)
+		properties["peer.nats"] = opts.NATS.URL()
+	}
 
 	escape := strings.NewReplacer(`\`, `\\`, "\n", `\n`)
 	var file strings.Builder
 	for name, value := range properties {
 		fmt.Fprintf(&file, "%s=%s\n", name, escape.Replace(value))
 	}
-	return testbed.WriteFile(p.t, "connector.properties", file.String())
+	testbed.Check(p.t, os.WriteFile(p.propertiesFile, []byte(file.String()), 0o600))
 }
 
 func classPath(t testbed.T) string {

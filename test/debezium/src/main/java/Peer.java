@@ -5,6 +5,7 @@ import io.debezium.engine.DebeziumEngine;
 import io.debezium.engine.Header;
 import io.debezium.engine.format.Json;
 import io.debezium.engine.format.JsonByteArray;
+import io.nats.client.Connection;
 import io.nats.client.JetStream;
 import io.nats.client.Nats;
 import io.nats.client.Options;
@@ -20,12 +21,14 @@ import java.util.List;
 import java.util.Properties;
 import java.util.StringJoiner;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Runs a Debezium connector on the embedded engine until SIGTERM.
+ * Runs a Debezium connector on the embedded engine until SIGTERM. At SIGHUP it stops that connector, reads the file
+ * again and starts the next, so that many can run in one warm JVM.
  *
- * <p>Usage: Peer PROPERTIES_FILE (stdout | discard | jetstream NATS_URL)
+ * <p>Usage: Peer PROPERTIES_FILE. The property peer.sink is stdout, discard, jetstream (with peer.nats) or none.
  */
 public final class Peer {
     private interface Sink {
@@ -35,21 +38,42 @@ public final class Peer {
 
     private static final PrintStream OUT = new PrintStream(System.out, true, UTF_8);
     private static long delivered;
+    private static DebeziumEngine<ChangeEvent<String, byte[]>> engine;
+    private static Connection nats;
 
     public static void main(String[] args) throws Exception {
-        Properties properties = new Properties();
-        try (Reader file = Files.newBufferedReader(Path.of(args[0]))) {
-            properties.load(file);
+        Semaphore hangUps = new Semaphore(0);
+        sun.misc.Signal.handle(new sun.misc.Signal("HUP"), signal -> hangUps.release());
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+            stop();
+            Runtime.getRuntime().halt(0);
+        }));
+        while (true) {
+            Properties properties = new Properties();
+            try (Reader file = Files.newBufferedReader(Path.of(args[0]))) {
+                properties.load(file);
+            }
+            System.err.println("Peer: properties read");
+            start(properties);
+            hangUps.acquire();
+            stop();
         }
-        Sink sink = switch (args[1]) {
+    }
+
+    private static synchronized void start(Properties properties) throws IOException, InterruptedException {
+        delivered = 0;
+        Sink sink = switch (properties.getProperty("peer.sink")) {
             case "stdout" -> batch -> batch.forEach(Peer::print);
             case "discard" -> Peer::reportProgress;
-            case "jetstream" -> jetStream(args[2]);
-            default -> throw new IllegalArgumentException("the sink must be stdout, discard or jetstream");
+            case "jetstream" -> jetStream(properties.getProperty("peer.nats"));
+            default -> null;
         };
+        if (sink == null) {
+            return;
+        }
 
         // Values stay bytes from converter to sink, which spares Debezium two copies of each.
-        DebeziumEngine<ChangeEvent<String, byte[]>> engine = DebeziumEngine
+        engine = DebeziumEngine
                 .create(Json.class, JsonByteArray.class, Json.class)
                 .using(properties)
                 .using((success, message, error) -> {
@@ -71,17 +95,23 @@ public final class Peer {
                     committer.markBatchFinished();
                 })
                 .build();
+        new Thread(engine).start();
+    }
 
-        // Closing the engine stores its offset.
-        Runtime.getRuntime().addShutdownHook(new Thread(() -> {
-            try {
+    /** Closing the engine stores its offset. */
+    private static synchronized void stop() {
+        try {
+            if (engine != null) {
                 engine.close();
-                Runtime.getRuntime().halt(0);
-            } catch (IOException | RuntimeException error) {
-                fail(error);
             }
-        }));
-        engine.run();
+            if (nats != null) {
+                nats.close();
+            }
+            engine = null;
+            nats = null;
+        } catch (IOException | InterruptedException | RuntimeException error) {
+            fail(error);
+        }
     }
 
     private static void fail(Exception error) {
@@ -110,7 +140,8 @@ public final class Peer {
 
     /** Publishes a batch without waiting, then awaits each acknowledgement. Keys and tombstones are not sent. */
     private static Sink jetStream(String url) throws IOException, InterruptedException {
-        JetStream stream = Nats.connect(Options.builder().servers(url.split(",")).noReconnect().build()).jetStream();
+        nats = Nats.connect(Options.builder().servers(url.split(",")).noReconnect().build());
+        JetStream stream = nats.jetStream();
         return batch -> {
             List<CompletableFuture<?>> acknowledgements = new ArrayList<>(batch.size());
             for (ChangeEvent<String, byte[]> event : batch) {
