@@ -21,6 +21,7 @@ type commands struct {
 	Apply  applyCommand  `cmd:"" group:"Listeners" help:"Check a listener file, show what follows from it, and store it."`
 	Get    getCommand    `cmd:"" group:"Listeners" help:"Print stored listeners as a listener file."`
 	Status statusCommand `cmd:"" group:"Listeners" help:"Show state, lag, rates and who reads what."`
+	Check  checkCommand  `cmd:"" group:"Listeners" help:"Examine MongoDB, the oplog and NATS, and say what to fix."`
 	Tail   tailCommand   `cmd:"" group:"Listeners" help:"Print a listener's events as they happen."`
 	Pause  pauseCommand  `cmd:"" group:"Listeners" help:"Stop reading changes, and keep the cursor."`
 	Resume resumeCommand `cmd:"" group:"Listeners" help:"Go on from the cursor."`

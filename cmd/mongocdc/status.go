@@ -2,7 +2,9 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"strings"
 	"time"
@@ -13,6 +15,7 @@ import (
 	"github.com/mongocdc/mongocdc/shared/control"
 	"github.com/mongocdc/mongocdc/shared/namespace"
 	"github.com/mongocdc/mongocdc/shared/pace"
+	"github.com/mongocdc/mongocdc/shared/store"
 )
 
 // maxNames is how many collections a line names. JSON has them all.
@@ -38,7 +41,14 @@ func (c *statusCommand) Run(ctx context.Context, ctl *control.Control) error {
 	if term.IsTerminal(int(os.Stdout.Fd())) {
 		redraw = func() { fmt.Print("\x1b[H\x1b[2J") }
 	}
-	return untilInterrupted(ctx, pace.Every(ctx, time.Second, func() error { return c.show(ctx, ctl, redraw) }))
+	return untilInterrupted(ctx, pace.Every(ctx, time.Second, func() error {
+		err := c.show(ctx, ctl, redraw)
+		if err == nil || errors.Is(err, store.ErrNotFound) || ctx.Err() != nil {
+			return err
+		}
+		slog.Warn("waiting for NATS", "reason", err) // a restart is just what people watch
+		return nil
+	}))
 }
 
 // untilInterrupted is for a command whose normal end is Ctrl-C.
@@ -81,6 +91,9 @@ func printOverview(statuses []control.Status) {
 		if s.Reason != "" {
 			say("%s: %s", s.Name, s.Reason)
 		}
+		if s.Warning != "" {
+			say("%s: %s; see `mongocdc check %[1]s`", s.Name, s.Warning)
+		}
 	}
 }
 
@@ -95,6 +108,9 @@ func printStatus(s control.Status) {
 	row("lag", "%s", seconds(s.LagSeconds))
 	row("events", "%s, at %s a second", count(s.Events), humanize.Commaf(s.EventsPerSecond))
 	row("oplog headroom", "%s", headroom(s, "not known (that takes a running reader, a replica set and the clusterMonitor role)"))
+	if s.Warning != "" {
+		row("warning", "%s; see `mongocdc check %s`", s.Warning, s.Name)
+	}
 	for _, counter := range []struct {
 		label string
 		n     uint64

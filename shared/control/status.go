@@ -40,9 +40,11 @@ type Status struct {
 	State       State  `json:"state"`
 	// Reason says why it is waiting or has failed, and what to do.
 	Reason string `json:"reason"`
+	// Warning says that the cursor is halfway to falling off the oplog, or further.
+	Warning string `json:"warning,omitempty"`
 
 	LagSeconds int64 `json:"lagSeconds"`
-	// OplogHeadroomSeconds is how far the cursor is from the oplog's oldest entry. It is null where that cannot be seen.
+	// OplogHeadroomSeconds is how long until the cursor would fall off the oplog. It is null where that cannot be seen.
 	OplogHeadroomSeconds *int64    `json:"oplogHeadroomSeconds"`
 	CursorTime           time.Time `json:"cursorTime"`
 	// Events is the last seq given out.
@@ -148,6 +150,9 @@ func (c *Control) statuses(ctx context.Context, listeners []store.Entry[store.Li
 		key := entry.Value.Key()
 		statuses[i] = assess(facts{entry.Value, cursors[key], catalogs[key], members, reports, now})
 		statuses[i].Events, statuses[i].OpenErrors = max(statuses[i].Events, batches[key].Events), openErrors[key]
+		if headroom := statuses[i].OplogHeadroomSeconds; headroom != nil && statuses[i].State != Failed {
+			statuses[i].Warning = oplogWarning(now.Sub(statuses[i].CursorTime), time.Duration(*headroom)*time.Second)
+		}
 	}
 	return statuses, nil
 }

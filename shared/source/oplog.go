@@ -1,0 +1,65 @@
+package source
+
+import (
+	"context"
+	"time"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+
+	"github.com/mongocdc/mongocdc/shared/cursor"
+)
+
+// Oplog is how much history a replica set holds. It is zero where that cannot be seen: without the clusterMonitor
+// role, and through mongos.
+type Oplog struct {
+	Oldest, Newest  time.Time
+	Bytes, MaxBytes float64
+}
+
+// Window is how long an entry stays. An oplog that has not filled up drops nothing yet, so its window is what it
+// would hold at the rate so far.
+func (o Oplog) Window() time.Duration {
+	const longest = 365 * 24 * time.Hour
+	span := float64(max(o.Newest.Sub(o.Oldest), time.Second))
+	return time.Duration(min(span*max(o.MaxBytes/max(o.Bytes, 1), 1), float64(longest)))
+}
+
+// Horizon is the time of the entries that are about to go, or would be if the oplog had always been filling as now.
+func (o Oplog) Horizon() time.Time {
+	if o.Oldest.IsZero() {
+		return time.Time{}
+	}
+	return o.Newest.Add(-o.Window())
+}
+
+// Oplog measures the primary's oplog.
+func (d *Deployment) Oplog(ctx context.Context) (o Oplog, err error) {
+	if o.Oldest, err = d.OplogStart(ctx); err != nil || o.Oldest.IsZero() {
+		return Oplog{}, err
+	}
+	newest, err := d.Clock(ctx)
+	if err != nil {
+		return Oplog{}, err
+	}
+	o.Newest = cursor.Before(newest).Time()
+
+	ctx, cancel := context.WithTimeout(ctx, QueryTimeout)
+	defer cancel()
+	var stats []struct {
+		Storage struct {
+			Size    float64 `bson:"size"`
+			MaxSize float64 `bson:"maxSize"`
+		} `bson:"storageStats"`
+	}
+	found, err := d.local("local.oplog.rs").Aggregate(ctx, bson.A{bson.D{{Key: "$collStats", Value: bson.D{{Key: "storageStats", Value: bson.D{}}}}}})
+	if err == nil {
+		err = found.All(ctx, &stats)
+	}
+	if len(stats) > 0 {
+		o.Bytes, o.MaxBytes = stats[0].Storage.Size, stats[0].Storage.MaxSize
+	}
+	if IsUnauthorized(err) || IsRejection(err) {
+		return o, nil // it counts as full
+	}
+	return o, d.explain(err, "measure the oplog")
+}
