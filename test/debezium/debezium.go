@@ -56,15 +56,14 @@ type Options struct {
 // Peer is a running connector. After Stop, which stores its offset, Restart goes on from there.
 type Peer struct {
 	*testbed.Process
-	// OffsetFile is where the connector stores its offset.
-	OffsetFile string
+	// ConfigFile holds the connector's properties, and OffsetFile its stored offset.
+	ConfigFile, OffsetFile string
 
-	t              testbed.T
-	propertiesFile string
-	source         *testbed.Database // holds nothing, but gives the connector a URI with an appName of its own
-	stdout         *bufio.Reader
-	unfinished     []byte // the start of a line that is still being written
-	streams        int    // how often WaitStreaming has returned
+	t          testbed.T
+	source     *testbed.Database // holds nothing, but gives the connector a URI with an appName of its own
+	stdout     *bufio.Reader
+	unfinished []byte // the start of a line that is still being written
+	streams    int    // how often WaitStreaming has returned
 }
 
 // Stream names the stream that the JetStream sink fills for a prefix.
@@ -73,9 +72,9 @@ func Stream(prefix string) string { return "DEBEZIUM_" + prefix }
 // Start builds the connector if need be, and starts it. It does not wait: see [Peer.WaitStreaming].
 func Start(t testbed.T, opts Options) *Peer {
 	t.Helper()
-	p := &Peer{t: t, propertiesFile: filepath.Join(t.TempDir(), "connector.properties")}
+	p := &Peer{t: t, ConfigFile: filepath.Join(t.TempDir(), "connector.properties")}
 	p.configure(opts)
-	args := slices.Concat(opts.JVMArgs, []string{"-cp", classPath(t), "Peer", p.propertiesFile})
+	args := slices.Concat(opts.JVMArgs, []string{"-cp", classPath(t), "Peer", p.ConfigFile})
 
 	// A file, unlike a pipe, never makes the connector wait for its reader.
 	writer, err := os.Create(filepath.Join(t.TempDir(), "stdout"))
@@ -139,7 +138,7 @@ func (p *Peer) configure(opts Options) {
 	for name, value := range properties {
 		fmt.Fprintf(&file, "%s=%s\n", name, escape.Replace(value))
 	}
-	testbed.Check(p.t, os.WriteFile(p.propertiesFile, []byte(file.String()), 0o600))
+	testbed.Check(p.t, os.WriteFile(p.ConfigFile, []byte(file.String()), 0o600))
 }
 
 func classPath(t testbed.T) string {
