@@ -58,6 +58,12 @@ func (d *Database) FailCommand(failure Failure) (stop func()) {
 	return d.mongo.FailCommand(d.Name(), failure)
 }
 
+// AwaitFailure is [Mongo.AwaitFailure].
+func (d *Database) AwaitFailure() {
+	d.mongo.t.Helper()
+	d.mongo.AwaitFailure()
+}
+
 // NS returns a collection's full name.
 func (d *Database) NS(collection string) string { return d.Name() + "." + collection }
 

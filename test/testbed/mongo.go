@@ -70,8 +70,9 @@ type Mongo struct {
 	root     *url.Userinfo
 	client   *mongo.Client
 
-	failPoint    *sync.Mutex // held for as long as a test uses the server's one failCommand
-	stopFailures func()
+	failPoint       *sync.Mutex // held for as long as a test uses the server's one failCommand
+	stopFailures    func()
+	earlierFailures int64
 }
 
 const replicaSetName = "rs0"

@@ -18,7 +18,7 @@ type Failure struct {
 	ErrorCode       int      `bson:"errorCode,omitempty"`
 	ErrorLabels     []string `bson:"errorLabels,omitempty"`
 	CloseConnection bool     `bson:"closeConnection,omitempty"`
-	// Delay holds each command up.
+	// Delay holds each command up. Stopping the failure waits for those that it holds.
 	Delay time.Duration `bson:"-"`
 }
 
@@ -45,13 +45,24 @@ func (m *Mongo) FailCommand(appName string, failure Failure) (stop func()) {
 	if failure.Times > 0 {
 		mode.Value = bson.M{"times": failure.Times}
 	}
-	m.Admin(bson.D{failCommand, mode, {Key: "data", Value: struct {
+	reply := m.Admin(bson.D{failCommand, mode, {Key: "data", Value: struct {
 		Failure `bson:",inline"`
 		AppName string `bson:"appName"`
 		Block   bool   `bson:"blockConnection,omitempty"`
 		BlockMS int64  `bson:"blockTimeMS,omitempty"`
 	}{failure, appName, failure.Delay > 0, failure.Delay.Milliseconds()}}})
+	m.earlierFailures = reply.Lookup("count").AsInt64()
 	return m.stopFailures
+}
+
+// AwaitFailure waits until the last [Mongo.FailCommand] has met a command.
+func (m *Mongo) AwaitFailure() {
+	m.t.Helper()
+	m.Admin(bson.D{
+		{Key: "waitForFailPoint", Value: "failCommand"},
+		{Key: "timesEntered", Value: m.earlierFailures + 1},
+		{Key: "maxTimeMS", Value: Patience.Milliseconds()},
+	})
 }
 
 // RollOplog writes to a database of its own until the oplog has lost all that it held before the call.
@@ -61,13 +72,21 @@ func (m *Mongo) RollOplog() {
 	if !m.options.SmallOplog {
 		m.t.Fatalf("RollOplog needs MongoOptions.SmallOplog")
 	}
-	const oldest, newest = 1, -1
 	last := m.oplogEnd(newest)
 	filler := m.Database("testbed_filler")
 	Eventually(m.t, "the oplog to roll over", func() bool {
 		filler.Insert("filler", bson.M{"bytes": make([]byte, 128<<10)})
-		return m.oplogEnd(oldest).After(last)
+		return m.OplogStart().After(last)
 	})
+}
+
+// The ends of the oplog, as sort orders.
+const oldest, newest = 1, -1
+
+// OplogStart is the time of the oplog's oldest entry.
+func (m *Mongo) OplogStart() bson.Timestamp {
+	m.t.Helper()
+	return m.oplogEnd(oldest)
 }
 
 func (m *Mongo) oplogEnd(direction int) bson.Timestamp {
