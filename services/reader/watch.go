@@ -42,11 +42,11 @@ func (r reader) keepWatch(ctx context.Context) error {
 			return nil
 		}
 		surveyed = time.Now()
-		oplogStart, err := r.mongo.OplogStart(ctx)
+		oplog, err := r.mongo.Oplog(ctx)
 		if err != nil {
 			return err
 		}
-		r.Update(func(report *store.Report) { report.OplogStart = oplogStart })
+		r.Update(func(report *store.Report) { report.OplogStart = oplog.Horizon() })
 		return r.refreshIdentity(ctx, survey)
 	})
 }
