@@ -27,13 +27,18 @@ var withProfiles = testbed.Options{Args: []string{"--pprof"}}
 func (r *rig) startServices(nats *testbed.NATS, services ...string) product {
 	options := withProfiles
 	options.NATS = nats
-	return product{r, testbed.RunServices(r, options, slices.Concat(testbed.Pipeline, services)...), nats.Connect()}
+	return r.whenReady(testbed.RunServices(r, options, slices.Concat(testbed.Pipeline, services)...))
 }
 
 // startOneProcess is `mongocdc run`.
-func (r *rig) startOneProcess() product {
-	d := testbed.Run(r, withProfiles)
-	return product{r, d, d.NATS.Connect()}
+func (r *rig) startOneProcess() product { return r.whenReady(testbed.Run(r, withProfiles)) }
+
+func (r *rig) whenReady(d *testbed.Deployment) product {
+	p := product{r, d, d.NATS.Connect()}
+	for _, service := range p.processes() {
+		p.awaitReady(service)
+	}
+	return p
 }
 
 func (p product) processes() []*testbed.Service {
