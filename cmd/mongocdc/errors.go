@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/xhit/go-str2duration/v2"
 	"golang.org/x/term"
 
 	"github.com/mongocdc/mongocdc/shared/control"
@@ -36,25 +37,37 @@ func (a listenerArg) failures(ctx context.Context, ctl *control.Control) (*failu
 
 // errorFilter narrows a listing, or --all.
 type errorFilter struct {
-	Subscriber string `group:"Filters" placeholder:"NAME" help:"Of this subscriber."`
-	NS         string `group:"Filters" name:"ns" placeholder:"DB.COLLECTION" help:"In this collection."`
-	Code       string `group:"Filters" placeholder:"TEXT" help:"With this code."`
-	TraceKey   string `group:"Filters" placeholder:"TEXT" help:"With this trace key."`
+	Subscriber wanted `group:"Filters" placeholder:"NAME" help:"Of this subscriber."`
+	NS         wanted `group:"Filters" name:"ns" placeholder:"DB.COLLECTION" help:"In this collection."`
+	Code       wanted `group:"Filters" placeholder:"TEXT" help:"With this code."`
+	TraceKey   wanted `group:"Filters" placeholder:"TEXT" help:"With this trace key."`
 	Since      moment `group:"Filters" placeholder:"TIME" help:"Opened or changed since a time with its zone, or within a span such as 2h."`
 }
 
 func (f errorFilter) filter() failures.Filter {
-	return failures.Filter{Subscriber: f.Subscriber, NS: f.NS, Code: f.Code, TraceKey: f.TraceKey, Since: time.Time(f.Since)}
+	return failures.Filter{
+		Subscriber: string(f.Subscriber), NS: string(f.NS), Code: string(f.Code), TraceKey: string(f.TraceKey), Since: time.Time(f.Since),
+	}
+}
+
+// wanted is a filter's text. An unset shell variable must not turn `--all --code "$CODE"` into every error.
+type wanted string
+
+func (w *wanted) UnmarshalText(text []byte) error {
+	if *w = wanted(text); *w == "" {
+		return errors.New("the filter is empty; give it a value, or leave it out")
+	}
+	return nil
 }
 
 // moment is a time, or a span before now.
 type moment time.Time
 
 func (m *moment) UnmarshalText(text []byte) error {
-	if span, err := time.ParseDuration(string(text)); err == nil && span > 0 {
+	if span, err := str2duration.ParseDuration(string(text)); err == nil && span > 0 {
 		*m = moment(time.Now().Add(-span))
 	} else if (*time.Time)(m).UnmarshalText(text) != nil {
-		return fmt.Errorf("%.40q is neither a span such as 90m or 48h, nor a time such as 2027-01-02T09:00:00Z", text)
+		return fmt.Errorf("%.40q is neither a span such as 90m or 7d, nor a time such as 2027-01-02T09:00:00Z", text)
 	}
 	return nil
 }

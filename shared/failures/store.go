@@ -114,11 +114,7 @@ func Provision(ctx context.Context, conn *bus.Conn, l store.Listener) error {
 			return err
 		}
 	}
-	subscribers := l.Spec.Subscribers
-	if l.Spec.Webhook != nil {
-		subscribers = append([]listener.Subscriber{{Name: listener.WebhookSubscriber}}, subscribers...)
-	}
-	for _, subscriber := range subscribers {
+	for _, subscriber := range l.Spec.AllSubscribers() {
 		if _, err := conn.JetStream.CreateOrUpdateConsumer(ctx, retries.Name, retryConsumer(l, subscriber)); err != nil {
 			return bus.Explain(err)
 		}

@@ -71,7 +71,7 @@ func TestListingFiltersAndResolving(t *testing.T) {
 	require.Equal(t, []string{ids[4]}, s.list("--trace-key", "a.b *>").ids())
 	require.Equal(t, []string{other, ids[0]}, s.list("--trace-key", "1").ids())
 	require.Equal(t, []string{other}, s.list("--ns", s.db.NS("carts")).ids())
-	require.Equal(t, ids, s.list("--subscriber", "warehouse", "--since", "1h").ids())
+	require.Equal(t, ids, s.list("--subscriber", "warehouse", "--since", "7d").ids())
 	require.Empty(t, s.list("--subscriber", "billing", "--code", "E1").Errors)
 	first := s.list("--limit", "4")
 	require.Equal(t, ids[:4], first.ids())
@@ -79,6 +79,7 @@ func TestListingFiltersAndResolving(t *testing.T) {
 	require.Equal(t, []string{other, ids[4]}, s.list("--after", fmt.Sprint(first.Next)).ids())
 
 	s.refused("--all", "resolve")
+	s.refused("empty", "resolve", "--all", "--code", "")
 	s.refused("warehouse-99", "resolve", ids[0], "warehouse-99")
 	require.Equal(t, "user", s.show(ids[0]).ResolvedBy)
 	s.must("resolve", "--all", "--code", "E1")
