@@ -8,9 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/schollz/progressbar/v3"
-	"golang.org/x/term"
-
 	"github.com/mongocdc/mongocdc/shared/control"
 	"github.com/mongocdc/mongocdc/shared/cursor"
 	"github.com/mongocdc/mongocdc/shared/pace"
@@ -78,11 +75,9 @@ func (c *snapshotCommand) Run(ctx context.Context, ctl *control.Control) error {
 
 // follow draws a job's progress until it is off the list, and returns its number of rows.
 func (c *snapshotCommand) follow(ctx context.Context, ctl *control.Control, job cursor.JobID) (uint64, error) {
-	bar := progressbar.NewOptions64(1,
-		progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetVisibility(term.IsTerminal(int(os.Stderr.Fd()))),
-		progressbar.OptionShowCount(), progressbar.OptionShowIts(), progressbar.OptionSetItsString("rows"),
-		progressbar.OptionSetPredictTime(true), progressbar.OptionSetWidth(30))
-	defer func() { _ = bar.Clear() }() // only a picture
+	var shown progress
+	defer shown.clear()
+	var rows uint64
 	for told := ""; ; {
 		status, err := ctl.Status(ctx, c.Listener)
 		if err != nil {
@@ -95,19 +90,18 @@ func (c *snapshotCommand) follow(ctx context.Context, ctl *control.Control, job 
 		case i < 0 && status.LastSnapshot.Job == job:
 			return status.LastSnapshot.Rows, nil
 		case i < 0: // a later one has finished too
-			return uint64(bar.State().CurrentNum), nil
+			return rows, nil
 		case status.State == control.Failed:
 			return 0, errors.New("the listener has failed, and the snapshot stays due: " + status.Reason)
 		}
 		if why := delay(status, i); why != told {
 			if told = why; why != "" {
-				_ = bar.Clear()
+				shown.clear()
 				fmt.Fprintln(os.Stderr, "Waiting:", printable(why))
 			}
 		}
-		progress := status.Snapshots[i]
-		bar.ChangeMax64(int64(max(progress.Documents, progress.Rows+1)))
-		_ = bar.Set64(int64(progress.Rows))
+		rows = status.Snapshots[i].Rows
+		shown.show(rows, status.Snapshots[i].Documents)
 		if err := pace.Sleep(ctx, 200*time.Millisecond); err != nil {
 			return 0, err
 		}

@@ -1,13 +1,16 @@
 package snapshotter
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/mongocdc/mongocdc/shared/bus"
+	"github.com/mongocdc/mongocdc/shared/cursor"
 	"github.com/mongocdc/mongocdc/shared/frame"
+	"github.com/mongocdc/mongocdc/shared/listener"
 	"github.com/mongocdc/mongocdc/shared/namespace"
 	"github.com/mongocdc/mongocdc/shared/source"
 )
@@ -21,7 +24,7 @@ const (
 )
 
 // plan returns the job's stored plan. The first replica to write one decides it for all.
-func (s *snapshotter) plan(ctx context.Context, survey []source.Collection) (*frame.Plan, error) {
+func (s *snapshotter) plan(ctx context.Context, survey []source.Collection, position cursor.Token) (*frame.Plan, error) {
 	topic := bus.PlanTopic(s.job.ID)
 	if entry, err := s.rows.Last(ctx, topic); err != nil {
 		return nil, err
@@ -29,10 +32,19 @@ func (s *snapshotter) plan(ctx context.Context, survey []source.Collection) (*fr
 		header, _, err := frame.Open[frame.Rows](entry.Data)
 		return header.Plan, err
 	}
+	if !s.first() && s.Config.Snapshot.Mode.RecoversLostHistory() {
+		// Once a reader finds the history lost, it calls this job off for a snapshot of everything.
+		if remembered, err := s.mongo.Remembers(ctx, s.Config.Selection, position); !remembered {
+			return nil, cmp.Or(err, cursor.ErrSuperseded)
+		}
+	}
 	existing := source.Captured(survey, s.Config.Selection)
-	plan := s.scope(existing)
+	plan := scope(s.Config, s.job.Request, existing)
+	// A backfill cannot speak for a collection that is created or added between its plan and its first hold.
+	plan.All = plan.All && s.first()
 	for _, ns := range plan.Namespaces {
-		if _, exists := slices.BinarySearch(existing, ns); exists {
+		// A backfill's fromSeq is taken later, at its first hold. By then the collection may exist, with changes delivered.
+		if _, exists := slices.BinarySearch(existing, ns); exists || !s.first() {
 			if err := s.split(ctx, plan, ns); err != nil {
 				return nil, err
 			}
@@ -47,18 +59,18 @@ func (s *snapshotter) plan(ctx context.Context, survey []source.Collection) (*fr
 
 // scope starts a plan with the collections that the job covers. One that is named but does not exist is covered too,
 // so that a copy learns that it is empty.
-func (s *snapshotter) scope(existing []namespace.Name) *frame.Plan {
-	plan := &frame.Plan{Reason: s.job.Reason, Partial: s.job.Filter != "", All: s.job.Namespaces == nil}
-	candidates := s.job.Namespaces
-	if named, ok := s.Config.Selection.Named(); plan.All && ok {
+func scope(config *listener.Config, job cursor.Request, existing []namespace.Name) *frame.Plan {
+	plan := &frame.Plan{Reason: job.Reason, Partial: job.Filter != "", All: job.Namespaces == nil}
+	candidates := job.Namespaces
+	if named, ok := config.Selection.Named(); plan.All && ok {
 		candidates = named
 	} else if plan.All {
 		candidates = existing
 	}
 	for _, ns := range candidates {
-		if s.Config.Selection.Includes(ns) && (s.job.Namespaces != nil || s.Config.Snapshot.Includes(ns)) {
+		if config.Selection.Includes(ns) && (job.Namespaces != nil || config.Snapshot.Includes(ns)) {
 			plan.Namespaces = append(plan.Namespaces, ns)
-			plan.Partial = plan.Partial || s.Config.Snapshot.Overrides[ns] != nil
+			plan.Partial = plan.Partial || config.Snapshot.Overrides[ns] != nil
 		}
 	}
 	plan.All = plan.All && len(plan.Namespaces) == len(candidates)

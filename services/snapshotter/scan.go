@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 	"go.mongodb.org/mongo-driver/v2/x/bsonx/bsoncore"
 
@@ -20,11 +21,13 @@ const (
 	maxStretchBytes = 17 << 20
 	// A filtered read looks at keysPerRow keys for each row that it may return, and at no fewer than minKeys.
 	keysPerRow, minKeys = 8, 256
+	// codeBoundsCrossed is MongoDB's error for a min that is not below its max.
+	codeBoundsCrossed = 51175
 )
 
 var (
-	maxKeyValue = bsoncore.Value{Type: bsoncore.TypeMaxKey}
-	maxKey      = bson.Raw(bsoncore.NewDocumentBuilder().AppendValue("_id", maxKeyValue).Build())
+	minKey = bson.Raw(bsoncore.NewDocumentBuilder().AppendMinKey("_id").Build())
+	maxKey = bson.Raw(bsoncore.NewDocumentBuilder().AppendMaxKey("_id").Build())
 )
 
 // scanner reads one range in the order of the _id index. It uses index bounds, since `$gt` would stop at the first
@@ -72,6 +75,8 @@ func (s *scanner) stretch(ctx context.Context, from bson.Raw, limit int) (docume
 		return nil, nil, failure
 	case !collection.Watchable(): // dropped on the way, and perhaps replaced by a view
 		return nil, nil, nil
+	case slices.Contains(mongo.ErrorCodes(err), codeBoundsCrossed): // replaced by one with another collation
+		return nil, nil, nil
 	case len(s.filters) > 0: // one document may have failed a filter; shape singles it out
 		s.unfiltered = true
 		return s.read(ctx, nil, from, s.bounds.Max, limit)
@@ -116,10 +121,10 @@ func (s *scanner) read(ctx context.Context, filters []bson.Raw, from, to bson.Ra
 		}
 		s.twins = true
 	}
-	if from == nil || to != nil || slices.ContainsFunc(found.Documents, isMaxKey) {
+	if to != nil || slices.ContainsFunc(found.Documents, isMaxKey) {
 		return found.Documents, nil, nil
 	}
-	// With a lower bound, an open upper one stops just short of MaxKey.
+	// An open upper bound stops just short of MaxKey.
 	last, err := s.find(ctx, append([]bson.Raw{maxKey}, filters...), nil)
 	return append(found.Documents, last.Documents...), nil, err
 }
@@ -133,10 +138,10 @@ func (s *scanner) find(ctx context.Context, filters []bson.Raw, o *options.FindO
 }
 
 func between(from, to bson.Raw) *options.FindOptionsBuilder {
-	o := options.Find().SetHint(source.ByID).SetSort(source.ByID)
-	if from != nil {
-		o.SetMin(from)
+	if from == nil {
+		from = minKey // a view refuses any bound, so one that has taken the collection's name is not read in its place
 	}
+	o := options.Find().SetHint(source.ByID).SetSort(source.ByID).SetMin(from)
 	if to != nil {
 		o.SetMax(to)
 	}

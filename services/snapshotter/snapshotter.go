@@ -71,7 +71,7 @@ func work(ctx context.Context, task *fleet.Task) error {
 	group.SetLimit(cmp.Or(task.Config.Snapshot.Threads, defaultThreads))
 	for index, owner := range fleet.Deal(hand)[0] {
 		if owner == task.Self {
-			group.Go(func() error { return s.walk(ctx, index, plan.Ranges[index]) })
+			group.Go(func() error { return s.walk(ctx, plan, index) })
 		}
 	}
 	return group.Wait()
@@ -104,5 +104,5 @@ func (s *snapshotter) prepare(ctx context.Context) (*frame.Plan, error) {
 	if _, err := bus.AppendHeader(ctx, s.changes, bus.Frames, bus.Fence{}, s.marker); err != nil {
 		return nil, err
 	}
-	return s.plan(ctx, survey)
+	return s.plan(ctx, survey, stored.Oldest())
 }

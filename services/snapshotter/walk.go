@@ -26,14 +26,18 @@ type walker struct {
 	stride stride
 	scan   *scanner
 	buffer []byte
+	// narrowed says that an edit gave the collection a filter after the plan had promised all of it.
+	narrowed bool
 	// last is the range's last frame in ROWS, and header its header.
 	last   bus.Span
 	header frame.Rows
 }
 
 // walk reads a range from its last frame to its end.
-func (s *snapshotter) walk(ctx context.Context, index int, bounds frame.Range) (err error) {
+func (s *snapshotter) walk(ctx context.Context, plan *frame.Plan, index int) (err error) {
+	bounds := plan.Ranges[index]
 	w := &walker{snapshotter: s, bounds: bounds, topic: bus.RangeTopic(s.job.ID, index), stride: newStride(s.Config.Snapshot, s.first(), s.rows.FrameSize())}
+	w.narrowed = !plan.Partial && s.Config.Snapshot.Overrides[bounds.NS] != nil
 	w.header.Place = frame.Place{Job: s.job.ID, Range: index}
 	if err := w.locate(ctx); err != nil || w.header.End {
 		return err
@@ -94,6 +98,8 @@ func (w *walker) step(ctx context.Context) error {
 	}
 	w.buffer = frame.Begin(w.buffer)
 	switch {
+	case next.Read && w.narrowed:
+		next.End, next.Abandoned = true, w.bounds.NS
 	case next.Read || w.bounds.NS == "":
 		next.End = true
 	case !w.Config.Selection.Includes(w.bounds.NS):

@@ -3,7 +3,6 @@ package control
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -183,17 +182,10 @@ func tryStart(ctx context.Context, mongo *source.Deployment, selection listener.
 	if time.Until(start.Time()) > time.Minute {
 		return refuse("%s is in the future, and changes until then would be missed; give a time that has passed, with its zone", when)
 	}
-	streams, err := mongo.Try(ctx, selection, source.Query{From: start.ClusterTime(), Await: time.Millisecond, Patience: 2 * time.Second})
-	defer streams.Close(ctx)
-	if err == nil {
-		_, err = streams[0].Next(ctx) // the server looks at the oplog only now
+	if remembered, err := mongo.Remembers(ctx, selection, start); remembered || err != nil {
+		return err
 	}
-	if source.IsHistoryLost(err) {
-		return refuse("the oplog no longer reaches back to %s; give a later time, or none and take a snapshot", when)
-	} else if errors.Is(err, source.ErrSilent) || source.IsTooLarge(err) {
-		return nil // it is reading
-	}
-	return err
+	return refuse("the oplog no longer reaches back to %s; give a later time, or none and take a snapshot", when)
 }
 
 func startToken(start listener.Start) cursor.Token {

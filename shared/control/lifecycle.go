@@ -63,7 +63,7 @@ func (c *Control) Resume(ctx context.Context, name string) error {
 		if err != nil {
 			return err
 		}
-		if l.Paused && config.Snapshot.Mode == listener.Always {
+		if config.Snapshot.Mode == listener.Always {
 			l.Backfill = &cursor.Request{Reason: cursor.ReasonMode}
 		}
 		l.Paused = false

@@ -161,6 +161,9 @@ func (p *planner) planConnection(connection listener.Connection) ConnectionPlan 
 		plan.Action = Update
 		for _, other := range p.outsiders(connection.Name) {
 			plan.Consequences = append(plan.Consequences, fmt.Sprintf("the listener %s, which is not in this file, uses it too", other.Spec.Name))
+			if hasMoved(other, plan.connection) {
+				plan.Consequences = append(plan.Consequences, fmt.Sprintf("%s stays on the database %s until it is applied again", other.Spec.Name, other.Database))
+			}
 			if holdsPassword(other.Spec) {
 				p.report("", uriKey(connection.Name), fmt.Errorf(
 					"the listener %s would send its stored mongodb.password to the new uri; put that listener in this file too", other.Spec.Name))
@@ -190,6 +193,12 @@ func (p *planner) driverOf(connection string) listener.Driver {
 		}
 	}
 	return listener.Driver{}
+}
+
+// hasMoved reports whether a listener's connection is known to name another database than when it was last applied.
+func hasMoved(l store.Listener, connection listener.Connection) bool {
+	database, err := source.DatabaseOf(connection)
+	return err == nil && database != l.Database
 }
 
 func holdsPassword(l listener.Listener) bool { return l.Properties["mongodb.password"] != "" }
@@ -229,7 +238,7 @@ func (p *planner) planListener(ctx context.Context, spec listener.Listener) (pla
 	}
 	if stored.Phase == store.Live {
 		plan.Action, plan.Changed = Update, changedKeys(stored.Spec, spec)
-		if len(plan.Changed) == 0 && connection.Action == Unchanged {
+		if len(plan.Changed) == 0 && connection.Action == Unchanged && !hasMoved(stored, connection.connection) {
 			plan.Action = Unchanged
 			return plan, nil
 		}

@@ -43,6 +43,13 @@ func (c *Control) Snapshot(ctx context.Context, name string, collections []strin
 	if err != nil {
 		return Backfill{}, err
 	}
+	stored, err := c.Store.Align(ctx, l)
+	if err != nil {
+		return Backfill{}, err
+	}
+	if err := mongo.Verify(ctx, stored.Cluster, survey, name); err != nil {
+		return Backfill{}, err
+	}
 	request := cursor.Request{Filter: strings.TrimSpace(filter), Reason: cursor.ReasonRequested}
 	if request.Namespaces, err = resolve(collections, l.Database, config, survey); err != nil {
 		return Backfill{}, err
