@@ -110,4 +110,6 @@ func TestHeaders(t *testing.T) {
 	o.ContextHeaders = true
 	require.Len(t, o.Headers("run"), 4)
 	require.Contains(t, o.Headers("run"), envelope.Header{Name: "__debezium.context.connectorLogicalName", Value: `"shop"`})
+	o.Schemas = true
+	require.Equal(t, `{"schema":{"type":"string","optional":false},"payload":"shop"}`, o.Headers("run")[0].Value)
 }

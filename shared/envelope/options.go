@@ -75,12 +75,14 @@ func parse[T ~string](name string, known []T) (T, bool) {
 // dialects says how each kind of document is written.
 type dialects struct {
 	key, image, updatedFields extjson.Dialect
+	// envelope is for the members around the documents.
+	envelope extjson.Dialect
 }
 
 func (o Options) dialects() dialects {
-	same := func(d extjson.Dialect) dialects { return dialects{d, d, d} }
+	same := func(d extjson.Dialect) dialects { return dialects{d, d, d, extjson.Relaxed} }
 	quoted := func(image, updatedFields extjson.Dialect) dialects {
-		return dialects{extjson.Relaxed, image.Quoted(), updatedFields.Quoted()}
+		return dialects{extjson.Relaxed, image.Quoted(), updatedFields.Quoted(), extjson.DebeziumEnvelope}
 	}
 	switch {
 	case o.Format == Canonical:

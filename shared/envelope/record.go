@@ -7,7 +7,6 @@ import (
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 
-	"github.com/mongocdc/mongocdc/shared/extjson"
 	"github.com/mongocdc/mongocdc/shared/fields"
 )
 
@@ -30,7 +29,7 @@ func slotsFor(members []member, prefix string, o Options) []slot {
 		}
 		label := []byte(`,"` + m.name + `":`)
 		if m.kind == constant {
-			label, _ = appendFixed(label, m.value(&view{options: &o})) // a string or null, which cannot fail
+			label, _ = o.dialects().appendFixed(label, m.value(&view{options: &o})) // a string or null, which cannot fail
 		}
 		slots = append(slots, slot{m, string(label), o.Fields.Projection(path), slotsFor(m.parts, path+".", o)})
 	}
@@ -57,7 +56,7 @@ func (w *Writer) appendObject(dst []byte, slots []slot) (_ []byte, err error) {
 		case block:
 			dst = w.appendSchema(append(dst, s.label...), w.wholeSchema)
 		case fixed:
-			dst, err = appendFixed(append(dst, s.label...), s.value(&w.view))
+			dst, err = w.dialects.appendFixed(append(dst, s.label...), s.value(&w.view))
 		default:
 			dst, err = w.appendNested(dst, s)
 		}
@@ -81,7 +80,7 @@ func (w *Writer) appendNested(dst []byte, s *slot) ([]byte, error) {
 	dst = append(dst, s.label...)
 	switch {
 	case s.kind == extra || value.Type == 0:
-		return appendFixed(dst, value)
+		return w.dialects.appendFixed(dst, value)
 	case s.kind == group:
 		return w.appendObject(dst, s.slots)
 	case s.kind == updates:
@@ -99,14 +98,14 @@ func (w *Writer) appendNested(dst []byte, s *slot) ([]byte, error) {
 	}
 }
 
-// appendFixed appends a value that is the same in every format.
-func appendFixed(dst []byte, value bson.RawValue) ([]byte, error) {
+// appendFixed appends a value that has the same shape in every format.
+func (d dialects) appendFixed(dst []byte, value bson.RawValue) ([]byte, error) {
 	switch value.Type {
 	case 0:
 		return append(dst, "null"...), nil
 	case bson.TypeInt64: // Debezium's ts_ns is a bare number, however large
 		return strconv.AppendInt(dst, int64(binary.LittleEndian.Uint64(value.Value)), 10), nil
 	default:
-		return extjson.Relaxed.AppendValue(dst, value)
+		return d.envelope.AppendValue(dst, value)
 	}
 }

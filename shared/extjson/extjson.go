@@ -62,6 +62,8 @@ var (
 	DebeziumExtended = Dialect{style: debeziumExtended}
 	// DebeziumLoose is DebeziumRelaxed with a space after each comma, as Debezium writes updatedFields by default.
 	DebeziumLoose = Dialect{style: debeziumLoose}
+	// DebeziumEnvelope is Relaxed with the escapes of Jackson, which writes the JSON around Debezium's documents.
+	DebeziumEnvelope = Dialect{style: jackson}
 )
 
 // Quoted returns the dialect that writes d's text as one JSON string. Quoting again changes nothing.

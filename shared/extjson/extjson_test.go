@@ -19,6 +19,7 @@ var dialects = map[string]extjson.Dialect{
 	"relaxed": extjson.Relaxed, "canonical": extjson.Canonical, "plain": extjson.Plain,
 	"debeziumStrict": extjson.DebeziumStrict, "debeziumRelaxed": extjson.DebeziumRelaxed,
 	"debeziumExtended": extjson.DebeziumExtended, "debeziumLoose": extjson.DebeziumLoose,
+	"debeziumEnvelope": extjson.DebeziumEnvelope,
 }
 
 var (
@@ -230,4 +231,8 @@ func TestNothingIsAllocated(t *testing.T) {
 			}), "%s, %s", shape.name, name)
 		}
 	}
+}
+
+func TestDebeziumEnvelopeEscapesInUpperCase(t *testing.T) {
+	require.Equal(t, `"é \uD83D\uDE00 \u001F\n"`, render(t, extjson.DebeziumEnvelope, rawValue(t, "é 😀 \x1f\n")))
 }

@@ -87,7 +87,7 @@ func (s *syntax) appendFinite(dst []byte, f float64) []byte {
 		dst, f = append(dst, '-'), -f
 	}
 	if f >= s.maxDecimal || f < s.minDecimal && f != 0 {
-		return appendScientific(dst, f)
+		return s.appendScientific(dst, f)
 	}
 	// Most stored doubles are short decimals. No two decimals of up to 15 digits parse to the same double,
 	// so one that parses to f is the answer.
@@ -105,15 +105,19 @@ func (s *syntax) appendFinite(dst []byte, f float64) []byte {
 	return append(dst, ".0"...)
 }
 
-// appendScientific appends f > 0 with at least two digits and an unpadded exponent: 1.0E+7.
-func appendScientific(dst []byte, f float64) []byte {
+// appendScientific appends f > 0 with at least two digits and an unpadded exponent: 1.0E+7, or in Java 1.0E7.
+func (s *syntax) appendScientific(dst []byte, f float64) []byte {
 	start := len(dst)
 	dst = strconv.AppendFloat(dst, f, 'E', -1, 64)
 	if dst[start+1] != '.' {
 		dst = strconv.AppendFloat(dst[:start], f, 'E', 1, 64)
 	}
-	if exponent := bytes.LastIndexByte(dst, 'E') + len("E+"); dst[exponent] == '0' {
-		dst = append(dst[:exponent], dst[exponent+1])
+	sign := bytes.LastIndexByte(dst, 'E') + 1
+	if dst[sign+1] == '0' {
+		dst = slices.Delete(dst, sign+1, sign+2)
+	}
+	if dst[sign] == '+' && s.style.java() {
+		dst = slices.Delete(dst, sign, sign+1)
 	}
 	return dst
 }

@@ -14,6 +14,7 @@ const (
 	relaxed style = iota
 	canonical
 	plain
+	jackson
 	debeziumStrict
 	debeziumRelaxed
 	debeziumExtended
@@ -164,6 +165,9 @@ func newSyntax(style style, quoting func(string) string) syntax {
 func escapeASCII(c byte, style style) string {
 	if i := strings.IndexByte("\"\\\b\f\n\r\t", c); i >= 0 {
 		return `\` + `"\bfnrt`[i:i+1]
+	}
+	if c < ' ' && style == jackson {
+		return fmt.Sprintf(`\u%04X`, c)
 	}
 	if c < ' ' || c == 0x7f && style.java() {
 		return fmt.Sprintf(`\u%04x`, c)

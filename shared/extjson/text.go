@@ -36,7 +36,7 @@ func appendASCIIRun(dst, src []byte) ([]byte, int) {
 
 // appendEscaped appends text as the inside of a JSON string.
 func (s *syntax) appendEscaped(dst, text []byte) []byte {
-	if s.style.java() || !utf8.Valid(text) {
+	if s.style.java() || s.style == jackson || !utf8.Valid(text) {
 		return s.appendRunes(dst, text)
 	}
 	for len(text) >= 8 {
@@ -73,7 +73,7 @@ func (s *syntax) appendRunes(dst, text []byte) []byte {
 		r, size := utf8.DecodeRune(text)
 		text = text[size:]
 		switch {
-		case !s.style.java() || javaLiterals.has(r):
+		case s.keepsAsItIs(r):
 			dst = utf8.AppendRune(dst, r)
 		case r <= maxUTF16Unit:
 			dst = s.appendUTF16Unit(dst, r)
@@ -85,8 +85,19 @@ func (s *syntax) appendRunes(dst, text []byte) []byte {
 	return dst
 }
 
+func (s *syntax) keepsAsItIs(r rune) bool {
+	if s.style.java() {
+		return javaLiterals.has(r)
+	}
+	return s.style != jackson || r <= maxUTF16Unit
+}
+
 func (s *syntax) appendUTF16Unit(dst []byte, unit rune) []byte {
-	return word{hexDigits(uint32(unit) << 16), 4}.appendTo(s.unicodeEscape.appendTo(dst))
+	digits := hexDigits(uint32(unit) << 16)
+	if s.style == jackson {
+		digits &^= digits & (0x40 * eachByte) >> 1 // upper case: only letters have the bit 0x40
+	}
+	return word{digits, 4}.appendTo(s.unicodeEscape.appendTo(dst))
 }
 
 const maxUTF16Unit = 0xffff

@@ -66,6 +66,7 @@ var table = []section{
 		noEffect("an event that cannot be built is always announced by a `skipped` notice, and the listener goes on", "event.processing.failure.handling.mode"),
 		noEffect("it serves Avro converters", "schema.name.adjustment.mode", "field.name.adjustment.mode"),
 		noEffect("keys are sent without a schema", "key.converter.schemas.enable"),
+		noEffect("headers have a schema whenever payloads do", "header.converter.schemas.enable"),
 		refused("NATS parts a subject with dots", "remove it", "topic.delimiter").unless("."),
 		refused("the schema block is not a converter's setting here", "set `schemas: true` on the listener", "value.converter.schemas.enable").unless("false"),
 		refused("events are always JSON", "remove it, and choose a `format`", "key.converter", "value.converter").unless("org.apache.kafka.connect.json.JsonConverter"),
