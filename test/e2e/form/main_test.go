@@ -1,0 +1,44 @@
+// Package form_test checks that each key of a listener does what the docs say, through the binary.
+package form_test
+
+import (
+	"context"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/mongocdc/mongocdc/test/testbed"
+)
+
+func TestMain(m *testing.M) { testbed.Main(m) }
+
+var doc = testbed.Document
+
+// start gives a parallel test its own database and its own mongocdc.
+func start(t *testing.T) (*testbed.Database, *testbed.Deployment) {
+	t.Helper()
+	t.Parallel()
+	return testbed.SharedMongo(t).NewDatabase(), testbed.Run(t, testbed.Options{})
+}
+
+// each describes every event.
+func each(events []testbed.Event, describe func(testbed.Event) string) []string {
+	described := make([]string, len(events))
+	for i, event := range events {
+		described[i] = describe(event)
+	}
+	return described
+}
+
+func record(e testbed.Event) string    { return string(e.Record) }
+func opAndKey(e testbed.Event) string  { return e.Op + " " + string(e.Key) }
+func namespace(e testbed.Event) string { return e.NS }
+
+func inTransaction(t *testing.T, db *testbed.Database, writes func(context.Context) error) error {
+	t.Helper()
+	session, err := db.Client().StartSession()
+	require.NoError(t, err)
+	defer session.EndSession(t.Context())
+	_, err = session.WithTransaction(t.Context(), func(ctx context.Context) (any, error) { return nil, writes(ctx) })
+	return err
+}
