@@ -55,6 +55,17 @@ func (p *Peer) Records(n int) []Record {
 	return records
 }
 
+// Rest returns the Stdout sink's unread records, once the connector has stopped.
+func (p *Peer) Rest() (records []Record) {
+	p.t.Helper()
+	for {
+		if _, err := p.stdout.Peek(1); errors.Is(err, io.EOF) {
+			return records
+		}
+		records = append(records, p.Records(1)...)
+	}
+}
+
 // WaitProgress returns the first unread report of at least that many records. Two reports give a rate.
 func (p *Peer) WaitProgress(records int) Progress {
 	p.t.Helper()
