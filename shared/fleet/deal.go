@@ -44,11 +44,7 @@ func Deal(hands ...Hand) (owners [][]string) {
 	slices.SortFunc(bids, func(a, b bid) int { return cmp.Or(cmp.Compare(b.weight, a.weight), cmp.Compare(b.score, a.score)) })
 
 	overall := newQuota(total, len(everyone))
-	for _, accept := range []func(bid) bool{
-		func(b bid) bool { return quotas[b.hand].fits(b) && overall.fits(b) },
-		func(b bid) bool { return quotas[b.hand].fits(b) },
-		func(b bid) bool { return quotas[b.hand].lightest(b.member, hands[b.hand].Members) },
-	} {
+	offer := func(accept func(bid) bool) {
 		for _, b := range bids {
 			if owner := &owners[b.hand][b.item]; *owner == "" && accept(b) {
 				*owner = b.member
@@ -57,6 +53,19 @@ func Deal(hands ...Hand) (owners [][]string) {
 			}
 		}
 	}
+	// Each hand's equal shares come first, so that its remainder can even out the whole.
+	offer(func(b bid) bool { return quotas[b.hand].within(b) })
+	offer(func(b bid) bool { return quotas[b.hand].fits(b) && overall.fits(b) })
+	// What is left fits nowhere. With each item's bids next to each other, the lightest member's is always among them.
+	bids = slices.DeleteFunc(bids, func(b bid) bool { return owners[b.hand][b.item] != "" })
+	slices.SortStableFunc(bids, func(a, b bid) int {
+		return cmp.Or(cmp.Compare(b.weight, a.weight), cmp.Compare(a.hand, b.hand), cmp.Compare(a.item, b.item))
+	})
+	offer(func(b bid) bool {
+		return !slices.ContainsFunc(hands[b.hand].Members, func(other string) bool {
+			return cmp.Or(quotas[b.hand].compare(other, b.member), overall.compare(other, b.member)) < 0
+		})
+	})
 	return owners
 }
 
@@ -86,9 +95,10 @@ func newQuota(weight, members int) *quota {
 	return &quota{share: weight / members, spare: weight % members, load: map[string]int{}}
 }
 
+func (q *quota) within(b bid) bool { return q.load[b.member]+b.weight <= q.share }
+
 func (q *quota) fits(b bid) bool {
-	load := q.load[b.member] + b.weight
-	return load <= q.share || load == q.share+1 && q.spare > 0
+	return q.within(b) || q.load[b.member]+b.weight == q.share+1 && q.spare > 0
 }
 
 func (q *quota) take(b bid) {
@@ -98,6 +108,4 @@ func (q *quota) take(b bid) {
 	}
 }
 
-func (q *quota) lightest(member string, members []string) bool {
-	return !slices.ContainsFunc(members, func(other string) bool { return q.load[other] < q.load[member] })
-}
+func (q *quota) compare(a, b string) int { return cmp.Compare(q.load[a], q.load[b]) }

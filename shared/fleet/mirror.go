@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"maps"
 	"slices"
@@ -17,10 +18,17 @@ import (
 	"github.com/mongocdc/mongocdc/shared/store"
 )
 
+// deafTimeout is how long a process may hear no heartbeat, not even its own, before it takes its mirror to be cut off.
+const deafTimeout = 2 * store.MemberTimeout
+
+var errDeaf = errors.New("no heartbeat has come back from NATS")
+
 // mirror is a process's live copy of the tables that work is dealt from.
 type mirror struct {
 	// changed is raised when a view might differ from the last.
 	changed pace.Signal
+	// heard is raised at each heartbeat.
+	heard pace.Signal
 
 	mu          sync.Mutex
 	loading     int // tables whose present values have not all arrived
@@ -40,7 +48,7 @@ type compiled struct {
 
 func newMirror() *mirror {
 	return &mirror{
-		changed: pace.NewSignal(), loading: 5,
+		changed: pace.NewSignal(), heard: pace.NewSignal(), loading: 5,
 		listeners: map[string]compiled{}, connections: map[string]listener.Connection{}, cursors: map[string]cursor.Cursor{},
 		catalogs: map[string]store.Catalog{}, members: map[string]store.Entry[store.Member]{},
 	}
@@ -53,7 +61,21 @@ func (m *mirror) run(ctx context.Context, s *store.Store) error {
 	group.Go(func() error { return follow(ctx, m, s.Catalogs, keepIn(m.catalogs)) })
 	group.Go(func() error { return follow(ctx, m, s.Cursors, m.setCursor) })
 	group.Go(func() error { return follow(ctx, m, s.Members, m.setMember) })
+	group.Go(func() error { return m.listen(ctx) })
 	return group.Wait()
+}
+
+// listen fails when heartbeats stop arriving on a connection that seems fine: their bucket or its watcher is gone.
+func (m *mirror) listen(ctx context.Context) error {
+	for {
+		select {
+		case <-m.heard:
+		case <-time.After(deafTimeout):
+			return errDeaf
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
 }
 
 // follow passes a table's updates to set, which reports whether they matter.
@@ -66,10 +88,13 @@ func follow[T any](ctx context.Context, m *mirror, table store.Table[T], set fun
 		}
 		return nil
 	}
+	unreadable := map[string]bool{} // a newer replica writes its heartbeat every second
 	return table.Watch(ctx, func(u store.Update[T]) error {
 		if u.Err != nil {
-			slog.Error("leaving stored data alone", "error", u.Err)
-			u.Deleted = true
+			if !unreadable[u.Key] {
+				slog.Error("leaving stored data alone", "error", u.Err)
+			}
+			u.Deleted, unreadable[u.Key] = true, true
 		}
 		return locked(func() bool { return set(u) })
 	}, func() error {
@@ -113,6 +138,7 @@ func (m *mirror) setMember(u store.Update[store.Member]) bool {
 		return known
 	}
 	m.members[u.Key] = u.Entry
+	m.heard.Raise()
 	// Heartbeats arrive in the order of their writing, so this also follows a server clock that was set back.
 	m.now = u.Written
 	count := len(m.members)

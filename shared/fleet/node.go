@@ -15,6 +15,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/mongocdc/mongocdc/shared/bus"
 	"github.com/mongocdc/mongocdc/shared/pace"
 	"github.com/mongocdc/mongocdc/shared/store"
@@ -75,40 +77,37 @@ func (n *Node) session(parent context.Context) error {
 	if err != nil {
 		return err
 	}
-	var running sync.WaitGroup
 	m := newMirror()
 	n.mirror.Store(m)
+	group, ctx := errgroup.WithContext(ctx)
+	var running sync.WaitGroup
+	defer running.Wait()
 	for _, r := range n.replicas {
 		r.tasks = nil
-		running.Go(func() { r.beat(ctx, s) })
+		running.Go(func() {
+			if r.beat(ctx, s); parent.Err() != nil {
+				r.leave(parent, s)
+			}
+		})
 	}
-	running.Go(func() { n.deal(ctx, s, m, &running) })
-	err = m.run(ctx, s)
-	cancel()
-	running.Wait()
-	if parent.Err() != nil {
-		n.leave(parent, s)
-	}
-	return err
+	group.Go(func() error { return m.run(ctx, s) })
+	group.Go(func() error { return n.deal(ctx, s, m, &running) })
+	return group.Wait()
 }
 
-func (n *Node) deal(ctx context.Context, s *store.Store, m *mirror, running *sync.WaitGroup) {
-	for m.changed.Wait(ctx, time.Hour) == nil {
+func (n *Node) deal(ctx context.Context, s *store.Store, m *mirror, running *sync.WaitGroup) error {
+	for {
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-m.changed:
+		}
 		for _, r := range n.replicas {
 			if view, loaded := m.view(store.Member{Service: r.Name, ID: n.id}); loaded {
 				r.reconcile(ctx, s, view, running)
 				n.ready.Store(true)
 			}
 		}
-	}
-}
-
-// leave tells the others at once. If that fails, they notice the silence instead.
-func (n *Node) leave(ctx context.Context, s *store.Store) {
-	ctx, cancel := Grace(ctx)
-	defer cancel()
-	for _, r := range n.replicas {
-		_ = s.Members.Delete(ctx, store.Member{Service: r.Name, ID: n.id}.Key())
 	}
 }
 

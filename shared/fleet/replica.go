@@ -122,9 +122,9 @@ func (r *replica) beat(ctx context.Context, s *store.Store) {
 	for {
 		member, reports := r.state()
 		attempt, cancel := context.WithTimeout(ctx, 2*store.HeartbeatInterval)
-		err := s.Members.Put(attempt, member.Key(), member)
+		err := s.Members.Post(attempt, member.Key(), member)
 		if err == nil && (!slices.Equal(reports, written) || time.Since(writtenAt) > store.StatusTTL/3) {
-			if err = s.Reports.Put(attempt, member.Key(), reports); err == nil {
+			if err = s.Reports.Post(attempt, member.Key(), reports); err == nil {
 				written, writtenAt = reports, time.Now()
 			}
 		}
@@ -135,4 +135,11 @@ func (r *replica) beat(ctx context.Context, s *store.Store) {
 			return
 		}
 	}
+}
+
+// leave tells the others at once, without waiting for the tasks to end. If that fails, they notice the silence instead.
+func (r *replica) leave(ctx context.Context, s *store.Store) {
+	ctx, cancel := Grace(ctx)
+	defer cancel()
+	_ = s.Members.Delete(ctx, store.Member{Service: r.Name, ID: r.node.id}.Key())
 }

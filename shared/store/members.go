@@ -2,11 +2,16 @@ package store
 
 import (
 	"context"
+	"errors"
 	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/mongocdc/mongocdc/shared/cursor"
 )
 
+// A replica that starts or stops says so at once. One that is killed or frozen loses its work at the first heartbeat
+// of another that is MemberTimeout later than its own last, so within the sum of these two.
 const (
 	// HeartbeatInterval is how often a replica writes its Member.
 	HeartbeatInterval = time.Second
@@ -48,7 +53,9 @@ func Alive(heartbeat, now time.Time) bool { return now.Sub(heartbeat) < MemberTi
 // LiveMembers are the replicas that are alive now, by the NATS server's clock, which it also returns.
 func (s *Store) LiveMembers(ctx context.Context) (live []Member, now time.Time, err error) {
 	bucket, err := s.Conn.Stream(ctx, "KV_"+s.Members.kv.Bucket())
-	if err != nil {
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		return nil, time.Now(), nil
+	} else if err != nil {
 		return nil, now, err
 	}
 	now = bucket.CachedInfo().TimeStamp

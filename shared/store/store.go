@@ -30,7 +30,7 @@ type Store struct {
 	// old one's end means that no write of a frozen batcher can meet its fence.
 	Retired Table[uint64]
 
-	// Members and Reports are keyed by Member.Key.
+	// Members and Reports are keyed by Member.Key. They go when NATS restarts, until a service is back.
 	Members Table[Member]
 	Reports Table[[]Report]
 }
@@ -61,8 +61,8 @@ func Open(ctx context.Context, conn *bus.Conn) (*Store, error) {
 		Catalogs:    NewTable[Catalog](state, "catalog."),
 		Batches:     NewTable[Batched](state, "batched."),
 		Retired:     NewTable[uint64](state, "retired."),
-		Members:     NewTable[Member](members, ""),
-		Reports:     NewTable[[]Report](status, ""),
+		Members:     Table[Member]{kv: members, fleeting: true},
+		Reports:     Table[[]Report]{kv: status, fleeting: true},
 	}, nil
 }
 

@@ -1,11 +1,14 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/mongocdc/mongocdc/shared/bus"
@@ -19,14 +22,24 @@ type Update[T any] struct {
 	Err error
 }
 
-var errLoaded = errors.New("loaded")
+// loadTimeout bounds the wait for a table's present values. A cluster that is electing a leader drops requests.
+const loadTimeout = 10 * time.Second
+
+var (
+	errLoaded     = errors.New("loaded")
+	errUnanswered = errors.New("NATS did not answer in time; check that it is running and that a cluster has a majority")
+)
 
 // Watch calls update for each present value, then loaded, and then update for each change, until either fails or
 // ctx ends.
 func (t Table[T]) Watch(ctx context.Context, update func(Update[T]) error, loaded func() error) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	loading := time.AfterFunc(loadTimeout, func() { cancel(errUnanswered) })
+	defer loading.Stop()
 	watcher, err := t.kv.Watch(ctx, t.prefix+">")
 	if err != nil {
-		return bus.Explain(err)
+		return cmp.Or(context.Cause(ctx), bus.Explain(err))
 	}
 	defer func() {
 		go func() { _ = watcher.Stop() }() // it waits for the server, which may be gone
@@ -42,8 +55,9 @@ func (t Table[T]) Watch(ctx context.Context, update func(Update[T]) error, loade
 		case raw, open := <-watcher.Updates():
 			switch {
 			case !open:
-				err = bus.ErrDisconnected
+				err = cmp.Or(context.Cause(ctx), bus.ErrDisconnected)
 			case raw == nil:
+				loading.Stop()
 				err = loaded()
 			case raw.Operation() != jetstream.KeyValuePut:
 				err = update(Update[T]{Entry: Entry[T]{Key: raw.Key()[len(t.prefix):]}, Deleted: true})
@@ -79,7 +93,7 @@ func (t Table[T]) List(ctx context.Context) ([]Entry[T], error) {
 		}
 		return u.Err
 	}, func() error { return errLoaded })
-	if !errors.Is(err, errLoaded) {
+	if gone := t.fleeting && errors.Is(err, nats.ErrStreamNotFound); !gone && !errors.Is(err, errLoaded) {
 		return nil, err
 	}
 	return entries, nil
