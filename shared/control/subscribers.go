@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -15,8 +14,6 @@ import (
 	"github.com/mongocdc/mongocdc/shared/page"
 	"github.com/mongocdc/mongocdc/shared/store"
 )
-
-const webhookAckWait = 30 * time.Second
 
 // provide makes what a listener's settings need on the subscribers' side, before those settings take effect.
 func (c *Control) provide(ctx context.Context, l store.Listener, plan ListenerPlan) error {
@@ -29,7 +26,7 @@ func (c *Control) provide(ctx context.Context, l store.Listener, plan ListenerPl
 	if err != nil {
 		return err
 	}
-	for _, subscriber := range subscribersOf(l.Spec) {
+	for _, subscriber := range l.Spec.AllSubscribers() {
 		if err := makeConsumer(ctx, pages, subscriber); err != nil {
 			return fmt.Errorf("subscriber %s: %w", subscriber.Name, bus.Explain(err))
 		}
@@ -55,16 +52,9 @@ func makeConsumer(ctx context.Context, pages jetstream.Stream, subscriber listen
 	return err
 }
 
-func subscribersOf(l listener.Listener) []listener.Subscriber {
-	if l.Webhook == nil {
-		return l.Subscribers
-	}
-	return append(slices.Clip(l.Subscribers), listener.Subscriber{Name: listener.WebhookSubscriber, AckWait: webhookAckWait})
-}
-
 func removedSubscribers(old, next listener.Listener) (names []string) {
-	for _, was := range subscribersOf(old) {
-		if !slices.ContainsFunc(subscribersOf(next), func(s listener.Subscriber) bool { return s.Name == was.Name }) {
+	for _, was := range old.AllSubscribers() {
+		if !slices.ContainsFunc(next.AllSubscribers(), func(s listener.Subscriber) bool { return s.Name == was.Name }) {
 			names = append(names, was.Name)
 		}
 	}
