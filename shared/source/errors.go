@@ -19,6 +19,7 @@ const (
 	codeView                 = 166
 	codeHistoryLost          = 286
 	codeObjectTooLarge       = 10334
+	codeFragmentTooLarge     = 7182500
 )
 
 // passingCodes come from the state of the deployment, not from a command or a document.
@@ -39,7 +40,7 @@ func hasCode(err error, codes ...int) bool {
 func IsHistoryLost(err error) bool { return hasCode(err, codeHistoryLost) }
 
 // IsTooLarge reports whether an event passed MongoDB's 16 MB limit.
-func IsTooLarge(err error) bool { return hasCode(err, codeObjectTooLarge) }
+func IsTooLarge(err error) bool { return hasCode(err, codeObjectTooLarge, codeFragmentTooLarge) }
 
 // IsUnauthorized reports whether the user lacks a privilege.
 func IsUnauthorized(err error) bool { return hasCode(err, codeUnauthorized) }

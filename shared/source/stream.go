@@ -33,6 +33,10 @@ type Query struct {
 	Stages []bson.Raw
 	// After and Before are the fullDocument and fullDocumentBeforeChange options, or empty.
 	After, Before options.FullDocument
+	// Expanded adds disambiguatedPaths to updates. It also brings events about indexes and collections' options.
+	Expanded bool
+	// SendableUntil leaves out the events up to that time that MongoDB cannot send, even in fragments.
+	SendableUntil bson.Timestamp
 	// Await is how long the server waits for an event, and Patience how much longer the client waits for the server.
 	Await, Patience time.Duration
 }
@@ -77,6 +81,9 @@ func (d *Deployment) Watch(ctx context.Context, coverage Coverage, query Query) 
 			s := &Stream{deployment: d, scope: scope, query: query, sharded: h.sharded(), batchSize: 16}
 			if filter := coverage.filter(scope); filter != nil {
 				s.stages = bson.A{bson.D{{Key: "$match", Value: filter}}}
+			}
+			if !query.SendableUntil.IsZero() {
+				s.stages = append(s.stages, sendableStages(query.SendableUntil)...)
 			}
 			for _, stage := range query.Stages {
 				s.stages = append(s.stages, stage)
@@ -135,6 +142,9 @@ func (s *Stream) open(ctx context.Context) (err error) {
 	}
 	if s.query.Before != "" {
 		o.SetFullDocumentBeforeChange(s.query.Before)
+	}
+	if s.query.Expanded {
+		o.SetShowExpandedEvents(true)
 	}
 	watch := client.Watch
 	if s.scope.collection != "" {
