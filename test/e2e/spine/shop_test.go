@@ -1,0 +1,189 @@
+// Package spine_test follows live changes from MongoDB to a subscriber's pages, on real servers.
+package spine_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/nats-io/nats.go/jetstream"
+	"github.com/stretchr/testify/require"
+	"go.mongodb.org/mongo-driver/v2/bson"
+
+	"github.com/mongocdc/mongocdc/test/testbed"
+)
+
+func TestMain(m *testing.M) { testbed.Main(m) }
+
+// quickIdle has an idle stream report its position often, so that tests need not wait a second for each.
+const quickIdle = "properties: {cursor.max.await.time.ms: 50}"
+
+// shop is mongocdc, a database for its listeners, and a plain NATS client.
+type shop struct {
+	*testbed.Deployment
+	t  *testing.T
+	db *testbed.Database
+	js jetstream.JetStream
+}
+
+// oneProcess is `mongocdc run` on its embedded NATS server.
+func oneProcess(t *testing.T) *shop {
+	return newShop(t, testbed.Run(t, testbed.Options{}), testbed.SharedMongo(t))
+}
+
+// separateServices is a process for each service, on a stock NATS server.
+func separateServices(t *testing.T) *shop {
+	d := testbed.RunServices(t, testbed.Options{}, testbed.Reader, testbed.EnvelopeBuilder, testbed.Batcher)
+	return newShop(t, d, testbed.SharedMongo(t))
+}
+
+func newShop(t *testing.T, d *testbed.Deployment, mongo *testbed.Mongo) *shop {
+	return &shop{d, t, mongo.NewDatabase(), d.NATS.Connect()}
+}
+
+// inBothShapes runs a test against one process, and against separate services.
+func inBothShapes(t *testing.T, test func(*testing.T, *shop)) {
+	t.Parallel()
+	for name, open := range map[string]func(*testing.T) *shop{"one process": oneProcess, "separate services": separateServices} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, open(t))
+		})
+	}
+}
+
+func (s *shop) listen(name string, lines ...string) *testbed.Subscriber {
+	return s.Listen(s.db, name, lines...)
+}
+
+// processes are all of mongocdc's.
+func (s *shop) processes() []*testbed.Service {
+	if s.Main != nil {
+		return []*testbed.Service{s.Main}
+	}
+	return s.Services
+}
+
+// crash kills mongocdc, makes changes while it is down, and starts it again.
+func (s *shop) crash(meanwhile func()) {
+	for _, process := range s.processes() {
+		process.Kill()
+	}
+	meanwhile()
+	for _, process := range s.processes() {
+		process.Restart()
+	}
+}
+
+// paused makes changes that a listener reads only once they are all made.
+func (s *shop) paused(listener string, meanwhile func()) {
+	s.MustCLI("pause", listener)
+	meanwhile()
+	s.MustCLI("resume", listener)
+}
+
+// insert inserts documents that have only an _id.
+func (s *shop) insert(collection string, ids ...int) {
+	var documents []any
+	for _, id := range ids {
+		documents = append(documents, bson.M{"_id": id})
+	}
+	s.db.Insert(collection, documents...)
+}
+
+func (s *shop) rename(from, to string) {
+	require.NoError(s.t, s.db.Client().Database("admin").RunCommand(s.t.Context(), bson.D{
+		{Key: "renameCollection", Value: s.db.NS(from)}, {Key: "to", Value: s.db.NS(to)}, {Key: "dropTarget", Value: true},
+	}).Err())
+}
+
+// clock is the time of MongoDB's newest write.
+func (s *shop) clock() (now bson.Timestamp) {
+	reply, err := s.db.RunCommand(s.t.Context(), bson.M{"ping": 1}).Raw()
+	require.NoError(s.t, err)
+	now.T, now.I = reply.Lookup("operationTime").Timestamp()
+	return now
+}
+
+// position is the token of a listener's stored cursor. Tokens sort as text.
+func (s *shop) position(listener string) string {
+	var cursor struct{ Positions []struct{ Token string } }
+	require.NoError(s.t, json.Unmarshal([]byte(s.MustCLI("cursor", "show", listener, "--json").Stdout), &cursor))
+	return cursor.Positions[0].Token
+}
+
+// awaitCursor waits until a listener's stored cursor has reached MongoDB's newest write.
+func (s *shop) awaitCursor(listener string) {
+	now := s.clock()
+	testbed.Eventually(s.t, "the cursor of "+listener+" to catch up", func() bool {
+		return s.position(listener) >= fmt.Sprintf("82%08X%08X", now.T, now.I)
+	})
+}
+
+// awaitReason waits until a listener is in a state, for a reason that holds the given text.
+func (s *shop) awaitReason(listener, state, reason string) testbed.Status {
+	return s.WaitStatus(listener, fmt.Sprintf("be %s with %q", state, reason), func(status testbed.Status) bool {
+		return status.State == state && strings.Contains(status.Reason, reason)
+	})
+}
+
+// streams are the states of the streams whose names begin with prefix.
+func (s *shop) streams(prefix string) map[string]jetstream.StreamState {
+	states, list := map[string]jetstream.StreamState{}, s.js.ListStreams(s.t.Context())
+	for info := range list.Info() {
+		if strings.HasPrefix(info.Config.Name, prefix) {
+			states[info.Config.Name] = info.State
+		}
+	}
+	require.NoError(s.t, list.Err())
+	return states
+}
+
+// stream is the state of the one stream whose name begins with prefix.
+func (s *shop) stream(prefix string) (state jetstream.StreamState) {
+	states := s.streams(prefix)
+	require.Len(s.t, states, 1)
+	for _, state = range states {
+	}
+	return state
+}
+
+// expect takes a subscriber's next events, which must be those described, as in "c orders 1".
+func expect(t *testing.T, pages *testbed.Subscriber, described ...string) []testbed.Event {
+	t.Helper()
+	events := pages.Events(len(described))
+	require.Equal(t, described, describe(events))
+	return events
+}
+
+func describe(events []testbed.Event) (described []string) {
+	for _, event := range events {
+		_, collection, _ := strings.Cut(event.NS, ".")
+		described = append(described, fmt.Sprintf("%s %s %.100s", event.Op, collection, event.Key))
+	}
+	return described
+}
+
+// inserted describes the inserts of the ids.
+func inserted(collection string, ids ...int) (described []string) {
+	for _, id := range ids {
+		described = append(described, fmt.Sprintf("c %s %d", collection, id))
+	}
+	return described
+}
+
+func upTo(last int) []int {
+	ids := make([]int, last)
+	for i := range ids {
+		ids[i] = i + 1
+	}
+	return ids
+}
+
+func set(field string, value any) bson.M { return bson.M{"$set": bson.M{field: value}} }
+
+// padded is a document of a little over size bytes.
+func padded(id any, size int) bson.D {
+	return bson.D{{Key: "_id", Value: id}, {Key: "text", Value: strings.Repeat("x", size)}}
+}
