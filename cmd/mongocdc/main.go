@@ -51,16 +51,20 @@ const description = `Delivers every change in MongoDB to NATS JetStream, exactly
   mongocdc tail orders              watch a listener's events
   mongocdc status                   see how the listeners are doing`
 
+func newParser(ctx context.Context, cli *commands) *kong.Kong {
+	return kong.Must(cli,
+		kong.Name("mongocdc"), kong.Description(description), kong.DefaultEnvars("MONGOCDC"),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(&cli.globals),
+	)
+}
+
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 
 	var cli commands
-	parser := kong.Must(&cli,
-		kong.Name("mongocdc"), kong.Description(description), kong.DefaultEnvars("MONGOCDC"),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
-		kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(&cli.globals),
-	)
+	parser := newParser(ctx, &cli)
 	completeIfAsked(parser)
 	args := os.Args[1:]
 	if len(args) == 0 {

@@ -14,15 +14,17 @@ import (
 const scrapeTimeout = 5 * time.Second
 
 var (
-	listenerState     = describe("listener_state", "1 for the state that the listener is in, and 0 for the others.", "state")
-	listenerEvents    = describe("listener_events_total", "The last seq given out.")
-	listenerLag       = describe("listener_lag_seconds", "How far the listener is behind MongoDB.")
-	listenerHeadroom  = describe("listener_oplog_headroom_seconds", "Time until the cursor would fall off the oplog. Absent where that cannot be seen.")
-	listenerErrors    = describe("listener_open_errors", "Errors that subscribers have reported, and that are not resolved.")
-	listenerReaders   = describe("listener_readers", "Reader replicas with a share of the listener.")
-	snapshotRows      = describe("listener_snapshot_rows", "Rows that the running snapshot has delivered.")
-	snapshotDocuments = describe("listener_snapshot_documents", "The estimated total of the running snapshot.")
-	subscriberBehind  = describe("subscriber_behind_pages", "Pages that a subscriber has not acknowledged.", "subscriber")
+	listenerState      = describe("listener_state", "1 for the state that the listener is in, and 0 for the others.", "state")
+	listenerEvents     = describe("listener_events_total", "The last seq given out.")
+	listenerLag        = describe("listener_lag_seconds", "How far the listener is behind MongoDB.")
+	listenerCursorAge  = describe("listener_cursor_age_seconds", "The age of the stored cursor.")
+	listenerHeadroom   = describe("listener_oplog_headroom_seconds", "Time until the cursor would fall off the oplog. Absent where that cannot be seen.")
+	listenerErrors     = describe("listener_open_errors", "Errors that subscribers have reported, and that are not resolved.")
+	listenerReaders    = describe("listener_readers", "Reader replicas with a share of the listener.")
+	snapshotRows       = describe("listener_snapshot_rows", "Rows that the running snapshot has delivered.")
+	snapshotDocuments  = describe("listener_snapshot_documents", "The estimated total of the running snapshot.")
+	subscriberBehind   = describe("subscriber_behind_pages", "Pages that a subscriber has not acknowledged.", "subscriber")
+	subscriberPosition = describe("subscriber_position", "The stream sequence up to which a subscriber has acknowledged all.", "subscriber")
 )
 
 // Listeners reports what `mongocdc status` does. It reads NATS, so it sees a listener that no replica works on.
@@ -50,6 +52,9 @@ func reportListener(out samples, s control.Status) {
 	out.gauge(listenerLag, float64(s.LagSeconds), s.Name)
 	out.gauge(listenerErrors, float64(s.OpenErrors), s.Name)
 	out.gauge(listenerReaders, float64(len(s.Readers)), s.Name)
+	if !s.CursorTime.IsZero() {
+		out.gauge(listenerCursorAge, max(time.Since(s.CursorTime), 0).Truncate(time.Second).Seconds(), s.Name)
+	}
 	if s.OplogHeadroomSeconds != nil {
 		out.gauge(listenerHeadroom, float64(*s.OplogHeadroomSeconds), s.Name)
 	}
@@ -61,5 +66,6 @@ func reportListener(out samples, s control.Status) {
 	out.gauge(snapshotDocuments, float64(running.Documents), s.Name)
 	for _, subscriber := range s.Subscribers {
 		out.gauge(subscriberBehind, float64(subscriber.Behind), s.Name, subscriber.Name)
+		out.gauge(subscriberPosition, float64(subscriber.Acknowledged), s.Name, subscriber.Name)
 	}
 }
