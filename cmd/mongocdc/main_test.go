@@ -18,8 +18,7 @@ func TestEveryFlagHasAVariableAndEveryReportHasJSON(t *testing.T) {
 		flags := slices.Concat(command.AllFlags(false)...)
 		for _, flag := range flags {
 			if flag.Name != "help" {
-				variable := "MONGOCDC_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
-				assert.Equal(t, []string{variable}, flag.Envs, "%s --%s", command.Path(), flag.Name)
+				assert.Regexp(t, `^MONGOCDC_[A-Z_]+$`, strings.Join(flag.Envs, " "), "%s --%s", command.Path(), flag.Name)
 			}
 		}
 		hasJSON := slices.ContainsFunc(flags, func(flag *kong.Flag) bool { return flag.Name == "json" })

@@ -65,7 +65,7 @@ func TestCheckNamesWhatToFix(t *testing.T) {
 func TestCheckFollowsAListenerIntoTrouble(t *testing.T) {
 	t.Parallel()
 	mongo := testbed.StartMongo(t, testbed.MongoOptions{Auth: true, SmallOplog: true})
-	user := mongo.CreateUser("listener", testbed.Role{Role: "read", Database: "shop"})
+	user := mongo.CreateUser("listener", testbed.Role{Role: "read", DB: "shop"})
 	password, _ := user.Password()
 	d := testbed.RunServices(t, testbed.Options{})
 	d.Apply(mongo.Database("shop").AsUser(user).ListenerFile("orders"))
@@ -74,7 +74,7 @@ func TestCheckFollowsAListenerIntoTrouble(t *testing.T) {
 	}
 
 	require.Contains(t, check(t, d).one(t, "note", "oplog").Fix, "clusterMonitor")
-	changeRoles("grantRolesToUser", testbed.Role{Role: "clusterMonitor", Database: "admin"})
+	changeRoles("grantRolesToUser", testbed.Role{Role: "clusterMonitor", DB: "admin"})
 	require.False(t, slices.ContainsFunc(check(t, d), func(f finding) bool { return strings.Contains(f.Fix, "clusterMonitor") }))
 
 	mongo.RollOplog()
@@ -82,7 +82,7 @@ func TestCheckFollowsAListenerIntoTrouble(t *testing.T) {
 	d.MustCLI("cursor", "reset", "orders", "--yes")
 	require.Contains(t, check(t, d).one(t, "warning", "oplog").Fix, "replSetResizeOplog")
 
-	changeRoles("revokeRolesFromUser", testbed.Role{Role: "read", Database: "shop"})
+	changeRoles("revokeRolesFromUser", testbed.Role{Role: "read", DB: "shop"})
 	require.Contains(t, check(t, d).one(t, "error", "privileges").Fix, "role read")
 
 	mongo.Admin(bson.D{{Key: "dropUser", Value: "listener"}})
