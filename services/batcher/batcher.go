@@ -130,7 +130,7 @@ func (b *batcher) take(entry bus.Entry) error {
 		return cursor.ErrSuperseded
 	}
 	b.Reached(entry)
-	b.newest, b.consumed = bus.Entry{Span: entry.Span, Pending: entry.Pending}, b.consumed+len(entry.Data)
+	b.newest, b.consumed = bus.Entry{Span: entry.Span, Pending: entry.Pending}, b.consumed+entry.Size
 	// The server's clock counts, so that a restart does not begin the wait again; but never one that is ahead of ours.
 	stored := entry.Stored
 	if now := time.Now(); stored.After(now) {

@@ -46,7 +46,7 @@ type Pager struct {
 	since  time.Time
 }
 
-// Take reads the next frame of EVENTS. Messages other than pages alias it.
+// Take reads the next frame of EVENTS.
 func (p *Pager) Take(span bus.Span, stored time.Time, records []byte) error {
 	if p.events == 0 {
 		p.read = p.Closed
@@ -101,7 +101,7 @@ func (p *Pager) add(item frame.Item, stored time.Time) {
 		p.Close() // `output` was edited
 		p.read.Skip++
 		p.read.Events = max(p.read.Events, item.Seq)
-		p.emit(item)
+		p.emit(item.Clone())
 	}
 }
 

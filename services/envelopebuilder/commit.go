@@ -63,7 +63,7 @@ func (c *committer) catchUp(ctx context.Context) error {
 
 func (c *committer) consumed(entry bus.Entry) {
 	c.frames++
-	c.bytes += len(entry.Data)
+	c.bytes += entry.Size
 }
 
 // offer sends the next frame if there is cause to and the way is free, or if it is full.

@@ -12,7 +12,7 @@ const prefetchBytes = 2*maxPart + 64<<10
 
 // Follower delivers a log's frames in order, as they are written.
 type Follower struct {
-	// Entries is closed when the follower ends; Err then says why.
+	// Entries is closed when the follower ends; Err then says why. An entry's Data is valid until the next is received.
 	Entries <-chan Entry
 	err     error
 	stop    context.CancelFunc
@@ -43,6 +43,7 @@ func (f *Follower) Stop() {
 func (l *Log) follow(ctx context.Context, from uint64, entries chan<- Entry) error {
 	var entry Entry
 	var expected uint64 // the next part of an unfinished frame
+	var filling, spare []byte
 	return l.conn.Read(ctx, l.stream, from, prefetchBytes, func(message jetstream.Msg, meta *jetstream.MsgMetadata) error {
 		seq := meta.Sequence.Stream
 		switch span := spanOf(seq, message.Headers()); seq {
@@ -57,9 +58,10 @@ func (l *Log) follow(ctx context.Context, from uint64, entries chan<- Entry) err
 			return nil
 		}
 		entry.Pending = meta.NumPending
+		entry.unpack(message.Headers(), &filling)
 		select {
 		case entries <- entry:
-			entry = Entry{}
+			entry, filling, spare = Entry{}, spare, filling
 			return nil
 		case <-ctx.Done():
 			return context.Cause(ctx)

@@ -31,6 +31,8 @@ type Span struct{ First, Last uint64 }
 type Entry struct {
 	Span
 	Data []byte
+	// Size is the bytes that it takes in the stream.
+	Size int
 	// Stored is the server's time of writing, and Pending the number of messages that followed at delivery.
 	Stored  time.Time
 	Pending uint64
@@ -69,13 +71,18 @@ func (l *Log) partSize() int { return min(l.conn.MaxPayload(), maxPart) }
 
 // Append stores a frame.
 func (l *Log) Append(ctx context.Context, topic Topic, fence Fence, data []byte) (Span, error) {
+	stored, packed, done := pack(data)
+	defer done()
 	var parts []*nats.Msg
-	for part := range slices.Chunk(data, l.partSize()) {
+	for part := range slices.Chunk(stored, l.partSize()) {
 		parts = append(parts, &nats.Msg{Subject: l.pipe.subject(l.stage, topic), Header: nats.Header{}, Data: part})
 	}
-	if len(parts) > 1 {
-		for i, part := range parts {
+	for i, part := range parts {
+		if len(parts) > 1 {
 			part.Header.Set(partHeader, fmt.Sprintf("%d/%d", i+1, len(parts)))
+		}
+		if packed {
+			part.Header.Set(packedHeader, packedWith)
 		}
 	}
 	last, err := l.conn.Publish(ctx, fence, parts...)
@@ -111,11 +118,7 @@ func (l *Log) assemble(ctx context.Context, message *jetstream.RawStreamMsg, err
 	} else if err != nil {
 		return Entry{}, Explain(err)
 	}
-	entry := Entry{Span: spanOf(message.Sequence, message.Header), Data: message.Data, Stored: message.Time}
-	if entry.First == entry.Last {
-		return entry, nil
-	}
-	entry.Data = nil
+	entry := Entry{Span: spanOf(message.Sequence, message.Header), Stored: message.Time}
 	for seq := entry.First; seq <= entry.Last; seq++ {
 		part := message
 		if seq != message.Sequence {
@@ -125,6 +128,7 @@ func (l *Log) assemble(ctx context.Context, message *jetstream.RawStreamMsg, err
 		}
 		entry.Data = append(entry.Data, part.Data...)
 	}
+	entry.unpack(message.Header, new([]byte))
 	return entry, nil
 }
 

@@ -24,13 +24,16 @@ const lengthSize = 4
 // maxIdleBuffer is the largest buffer that is kept for reuse, so that one huge event does not pin its memory.
 const maxIdleBuffer = 4 << 20
 
-// Begin starts a frame, reusing buffer.
-func Begin(buffer []byte) []byte {
+// Reuse empties a buffer for the next frame.
+func Reuse(buffer []byte) []byte {
 	if cap(buffer) > maxIdleBuffer {
-		buffer = nil
+		return nil
 	}
-	return append(buffer[:0], Version)
+	return buffer[:0]
 }
+
+// Begin starts a frame, reusing buffer.
+func Begin(buffer []byte) []byte { return append(Reuse(buffer), Version) }
 
 // HasRecords reports whether anything was appended since Begin.
 func HasRecords(begun []byte) bool { return len(begun) > 1 }

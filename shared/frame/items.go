@@ -1,6 +1,9 @@
 package frame
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"slices"
+)
 
 // Kind says how the batcher publishes an item.
 type Kind byte
@@ -25,6 +28,18 @@ type Item struct {
 	Key     []byte
 	// Ref stands in for JSON, and KeyRef for Key, when that is in the Object Store.
 	Ref, KeyRef []byte
+}
+
+// Clone returns an item that outlives its frame.
+func (it Item) Clone() Item {
+	fields := [...]*[]byte{&it.JSON, &it.Subject, &it.Key, &it.Ref, &it.KeyRef}
+	all := slices.Concat(it.JSON, it.Subject, it.Key, it.Ref, it.KeyRef)
+	for _, field := range fields {
+		if n := len(*field); n > 0 {
+			*field, all = all[:n:n], all[n:]
+		}
+	}
+	return it
 }
 
 const itemPrefix = 1 + lengthSize
