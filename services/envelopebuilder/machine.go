@@ -89,7 +89,7 @@ func (m *Machine) beginEpoch(origin cursor.Origin) {
 	}
 	m.Watermark = cursor.Positions{{Slots: cursor.AllSlots, Token: origin.Start}}
 	if origin.Snapshot > m.Ended.Job {
-		m.Awaited = origin.Snapshot
+		m.Awaited, m.Rows = origin.Snapshot, 0 // its first frames may have been passed over while another was awaited
 	}
 }
 

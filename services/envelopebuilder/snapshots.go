@@ -24,6 +24,14 @@ type Snapshot struct {
 	Untrimmed map[int]uint64 `json:"untrimmed,omitempty"`
 }
 
+// pass says that a range's frames before the given one are consumed.
+func (s *Snapshot) pass(index int, span bus.Span) {
+	if s.Untrimmed == nil {
+		s.Untrimmed = map[int]uint64{}
+	}
+	s.Untrimmed[index] = max(s.Untrimmed[index], span.First)
+}
+
 // Running reports whether a job is the one that has begun.
 func (m *Machine) Running(job cursor.JobID) bool { return m.Snapshot != nil && m.Snapshot.Job == job }
 
@@ -61,6 +69,7 @@ func (m *Machine) FirstRows(span bus.Span, header frame.Rows, records []byte) er
 // another hold belong there, and not here.
 func (m *Machine) HeldRows(hold uint64, span bus.Span, header frame.Rows, records []byte) error {
 	if header.Hold != hold {
+		m.Snapshot.pass(header.Range, span) // or the range could wait for ever for room that its own frames take
 		return nil
 	}
 	return m.takeRows(span, header, records)
@@ -73,10 +82,7 @@ func (m *Machine) takeRows(span bus.Span, header frame.Rows, records []byte) err
 			return err
 		}
 	}
-	if s.Untrimmed == nil {
-		s.Untrimmed = map[int]uint64{}
-	}
-	s.Untrimmed[header.Range] = span.First
+	s.pass(header.Range, span)
 	if err := m.records.Err(); err != nil || !header.End {
 		return err
 	}
