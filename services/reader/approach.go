@@ -36,6 +36,8 @@ const (
 	split
 	// withoutDelta also leaves out an updateDescription that passes 16 MB by itself.
 	withoutDelta
+	// sendableOnly also leaves out, and announces, events whose key is too large for any fragment.
+	sendableOnly
 )
 
 func newApproach(config *listener.Config) approach {
@@ -51,7 +53,7 @@ func (a approach) after(err error, config *listener.Config) (approach, error) {
 		a.patience *= 2
 	case source.IsTooLarge(err) && config.Capture.FailOversize:
 		return a, fault.Mark(fault.Lasting, errors.New("an event is larger than MongoDB's 16 MB; set cursor.oversize.handling.mode to split"))
-	case source.IsTooLarge(err) && a.size < withoutDelta:
+	case source.IsTooLarge(err) && a.size < sendableOnly:
 		a.size++
 	case source.IsRejection(err) && len(config.Stages) > 0 && !a.careful:
 		a.careful = true

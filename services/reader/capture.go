@@ -73,13 +73,14 @@ func original(image string, whole bool) bson.D {
 
 func (c capture) query(start cursor.Token, approach approach) source.Query {
 	query := source.Query{From: start.ClusterTime(), After: c.after, Before: c.before, Await: c.Capture.MaxAwait, Patience: approach.patience}
+	query.Expanded = c.keep.Delta
 	if skipped := c.skippedOperations(); skipped != nil {
 		query.Stages = append(query.Stages, stage("$match", bson.D{{Key: "operationType", Value: bson.D{{Key: "$nin", Value: skipped}}}}))
 	}
 	if !approach.careful {
 		query.Stages = append(query.Stages, c.stages...)
 	}
-	if approach.size == withoutDelta {
+	if approach.size >= withoutDelta {
 		query.Stages = append(query.Stages, stage("$set", bson.D{{Key: "updateDescription", Value: bson.D{{Key: "$cond", Value: bson.A{
 			bson.D{{Key: "$gt", Value: bson.A{bson.D{{Key: "$bsonSize", Value: "$updateDescription"}}, maxFragment}}},
 			"$$REMOVE", "$updateDescription",

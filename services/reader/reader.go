@@ -11,8 +11,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/mongocdc/mongocdc/shared/change"
 	"github.com/mongocdc/mongocdc/shared/cursor"
 	"github.com/mongocdc/mongocdc/shared/fleet"
+	"github.com/mongocdc/mongocdc/shared/frame"
 	"github.com/mongocdc/mongocdc/shared/source"
 	"github.com/mongocdc/mongocdc/shared/store"
 )
@@ -62,6 +64,8 @@ func (r reader) read(ctx context.Context) error {
 			return r.loseHistory(ctx, stored)
 		case source.IsHistoryLost(err):
 			continue // only the stored cursor counts, and it has moved
+		case source.IsTooLarge(err) && approach.size == sendableOnly && advanced:
+			continue // a newer event than those that were left out
 		}
 		if approach, err = approach.after(err, r.Config); err != nil {
 			return err
@@ -84,7 +88,14 @@ func (r reader) follow(ctx context.Context, stored cursor.Cursor, approach appro
 	}
 	start := stored.Positions.Oldest(r.Share.Slots)
 	plan := planCapture(r.Config)
-	streams, err := r.mongo.Watch(ctx, coverage, plan.query(start, approach))
+	query := plan.query(start, approach)
+	var skips []change.Change
+	if approach.size == sendableOnly {
+		if skips, err = r.skipUnsendable(ctx, &query, survey); err != nil {
+			return false, err
+		}
+	}
+	streams, err := r.mongo.Watch(ctx, coverage, query)
 	if err != nil {
 		return false, err
 	}
@@ -93,6 +104,9 @@ func (r reader) follow(ctx context.Context, stored cursor.Cursor, approach appro
 	out, err := r.startPublisher(ctx, stored, start)
 	if err != nil {
 		return false, err
+	}
+	for i := range skips { // not through add: their tokens are no position
+		out.filling = frame.AppendChange(out.filling, &skips[i])
 	}
 	r.Working()
 
