@@ -17,13 +17,24 @@ type progress struct {
 	bar *progressbar.ProgressBar
 	// began is when the first rows were seen, and atFirst their number. Time spent waiting before does not count.
 	began, nextLine time.Time
-	atFirst         uint64
+	atFirst, rows   uint64
+	told            string
+}
+
+// waiting gives each new reason why the snapshot is not getting on.
+func (p *progress) waiting(why string) {
+	if why != "" && why != p.told {
+		p.clear()
+		fmt.Fprintln(os.Stderr, "Waiting:", printable(why))
+	}
+	p.told = why
 }
 
 func (p *progress) show(rows, documents uint64) {
 	if rows == 0 {
 		return
 	}
+	p.rows = rows
 	now, total := time.Now(), max(documents, rows+1) // documents is only an estimate
 	if p.began.IsZero() {
 		p.began, p.atFirst, p.nextLine = now, rows, now.Add(firstLineAfter)

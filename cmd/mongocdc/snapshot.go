@@ -8,9 +8,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/mongocdc/mongocdc/shared/control"
 	"github.com/mongocdc/mongocdc/shared/cursor"
 	"github.com/mongocdc/mongocdc/shared/pace"
+	"github.com/mongocdc/mongocdc/shared/store"
 )
 
 type snapshotCommand struct {
@@ -69,39 +72,40 @@ func (c *snapshotCommand) Run(ctx context.Context, ctl *control.Control) error {
 	}
 	outcome.Finished = true
 	return c.report(outcome, func() {
-		say("Done: %s rows in %s.", count(outcome.Rows), time.Since(began).Round(100*time.Millisecond))
+		say("Done: %s %s in %s.", count(outcome.Rows), english.PluralWord(int(outcome.Rows), "row", ""), time.Since(began).Round(100*time.Millisecond))
 	})
 }
 
-// follow draws a job's progress until it is off the list, and returns its number of rows.
+// follow shows a job's progress until it is off the list, and returns its number of rows.
 func (c *snapshotCommand) follow(ctx context.Context, ctl *control.Control, job cursor.JobID) (uint64, error) {
 	var shown progress
 	defer shown.clear()
-	var rows uint64
-	for told := ""; ; {
-		status, err := ctl.Status(ctx, c.Listener)
-		if err != nil {
-			return 0, err
-		}
-		i := slices.IndexFunc(status.Snapshots, func(s control.Snapshot) bool { return s.ID == job })
+	for {
+		over, last, err := ctl.SnapshotEnd(ctx, c.Listener, job)
 		switch {
-		case i < 0 && status.LastSnapshot.Job < job:
+		case over && last.Job < job:
 			return 0, errors.New("the snapshot was cancelled, or the cursor was reset")
-		case i < 0 && status.LastSnapshot.Job == job:
-			return status.LastSnapshot.Rows, nil
-		case i < 0: // a later one has finished too
-			return rows, nil
+		case over && last.Job == job:
+			return last.Rows, nil
+		case over: // a later one has finished too
+			return shown.rows, nil
+		}
+		var status control.Status
+		if err == nil {
+			status, err = ctl.Status(ctx, c.Listener)
+		}
+		switch i := slices.IndexFunc(status.Snapshots, func(s control.Snapshot) bool { return s.ID == job }); {
+		case errors.Is(err, store.ErrNotFound) || ctx.Err() != nil:
+			return 0, err
+		case err != nil: // NATS may be restarting, and the snapshot goes on after that
+			shown.waiting(err.Error())
+		case i < 0:
 		case status.State == control.Failed:
 			return 0, errors.New("the listener has failed, and the snapshot stays due: " + status.Reason)
+		default:
+			shown.waiting(delay(status, i))
+			shown.show(status.Snapshots[i].Rows, status.Snapshots[i].Documents)
 		}
-		if why := delay(status, i); why != told {
-			if told = why; why != "" {
-				shown.clear()
-				fmt.Fprintln(os.Stderr, "Waiting:", printable(why))
-			}
-		}
-		rows = status.Snapshots[i].Rows
-		shown.show(rows, status.Snapshots[i].Documents)
 		if err := pace.Sleep(ctx, 200*time.Millisecond); err != nil {
 			return 0, err
 		}

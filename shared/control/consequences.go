@@ -7,12 +7,14 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/mongocdc/mongocdc/shared/cursor"
 	"github.com/mongocdc/mongocdc/shared/listener"
 	"github.com/mongocdc/mongocdc/shared/namespace"
 	"github.com/mongocdc/mongocdc/shared/page"
 	"github.com/mongocdc/mongocdc/shared/source"
+	"github.com/mongocdc/mongocdc/shared/store"
 )
 
 // maxListed is how many names a sentence holds.
@@ -50,6 +52,14 @@ func (p *planner) foresee(ctx context.Context, mongo *source.Deployment, plan *L
 	if err != nil {
 		old = config // nothing can be said of a listener that this release would not take
 	}
+	catalog, err := store.IgnoreNotFound(p.Store.Catalogs.Get(ctx, plan.stored.Value.Key()))
+	if err != nil {
+		return err
+	}
+	captured := slices.Clone(store.CatalogOf(old, catalog.Value).Collections)
+	if removed := slices.DeleteFunc(captured, config.Selection.Includes); len(removed) > 0 {
+		say("no longer captures %s", listed(removed))
+	}
 	added := Added(old, config, plan.Collections)
 	if plan.next.Backfill = BackfillAfterEdit(old, config, added); plan.next.Backfill == nil {
 		if len(added) > 0 {
@@ -59,6 +69,11 @@ func (p *planner) foresee(ctx context.Context, mongo *source.Deployment, plan *L
 		say("%s", forecast(ctx, mongo, snapshotted(config, plan.Collections), "backfilled"))
 	} else {
 		say("%s", forecast(ctx, mongo, plan.next.Backfill.Namespaces, "backfilled"))
+	}
+	if mode := config.Snapshot.Mode; mode != old.Snapshot.Mode && mode == listener.InitialOnly {
+		say("stops reading changes, and takes no snapshot now that there is a cursor; `mongocdc snapshot %s` takes one", plan.Name)
+	} else if mode != old.Snapshot.Mode && mode == listener.WhenNeeded {
+		say("the new mode snapshots everything only if the cursor is off the oplog; `mongocdc snapshot %s` does it now", plan.Name)
 	}
 	if plan.next.Backfill == nil && (old.Where != config.Where || old.Pipeline != config.Pipeline) {
 		say("the new filter applies to changes from here on; `mongocdc snapshot %s` brings a copy in line with it", plan.Name)
@@ -91,6 +106,9 @@ func BackfillAfterEdit(old, next *listener.Config, added []namespace.Name) *curs
 	}
 	added = snapshotted(next, added)
 	if len(added) > 0 && next.Snapshot.NewCollections && (mode == listener.WhenNeeded || mode == listener.Initial) {
+		if !fitsCursor(added) {
+			added = nil // all collections take no room
+		}
 		return &cursor.Request{Namespaces: added, Reason: cursor.ReasonAdded}
 	}
 	return nil
@@ -113,7 +131,7 @@ func forecast(ctx context.Context, mongo *source.Deployment, names []namespace.N
 		}
 		documents += count
 	}
-	return fmt.Sprintf("%s will be %s: about %s documents", listed(names), how, roughly(documents))
+	return fmt.Sprintf("%s will be %s: about %s %s", listed(names), how, roughly(documents), english.PluralWord(int(documents), "document", ""))
 }
 
 func roughly(n uint64) string {

@@ -18,7 +18,17 @@ import (
 const (
 	maxQueuedJobs  = 32
 	maxFilterBytes = 16 << 10
+	maxNameBytes   = 12 << 10
 )
+
+// fitsCursor reports whether one snapshot may name all of these collections.
+func fitsCursor(names []namespace.Name) bool {
+	bytes := 0
+	for _, ns := range names {
+		bytes += len(ns)
+	}
+	return bytes <= maxNameBytes
+}
 
 // Backfill is a snapshot that has been made due.
 type Backfill struct {
@@ -53,6 +63,9 @@ func (c *Control) Snapshot(ctx context.Context, name string, collections []strin
 	request := cursor.Request{Filter: strings.TrimSpace(filter), Reason: cursor.ReasonRequested}
 	if request.Namespaces, err = resolve(collections, l.Database, config, survey); err != nil {
 		return Backfill{}, err
+	}
+	if !fitsCursor(request.Namespaces) {
+		return Backfill{}, refuse("the collections' names are longer than %d bytes in all; name fewer, or none for all of them", maxNameBytes)
 	}
 	read := request.Namespaces
 	if read == nil {
@@ -113,6 +126,17 @@ func checkFilter(ctx context.Context, mongo *source.Deployment, read []namespace
 		return nil
 	}
 	return tryFilter(ctx, mongo, read[0].Database(), filter)
+}
+
+// SnapshotEnd reports whether a snapshot has left the list, and which was the last to run to its end.
+// A status may be a moment behind on a NATS cluster; this is not.
+func (c *Control) SnapshotEnd(ctx context.Context, name string, job cursor.JobID) (over bool, last cursor.Finished, err error) {
+	l, err := c.Listener(ctx, name)
+	if err != nil {
+		return false, last, err
+	}
+	stored, err := c.Store.Align(ctx, l)
+	return err == nil && stored.Removed(job), stored.Finished, err
 }
 
 // CancelSnapshots calls off one snapshot, or with job zero all that are running or due, and returns their number.

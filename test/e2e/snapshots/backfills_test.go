@@ -167,3 +167,20 @@ func TestBackfillOfACollectionThatDoesNotExistYetFinishes(t *testing.T) {
 	f.expect("snapshot_started later,orders,view (requested)", "r orders 1", "snapshot_finished later,orders,view")
 	require.False(t, f.lastNotice().All, "it cannot speak for collections that come while it runs")
 }
+
+func TestSnapshotCommandOutlastsARestart(t *testing.T) {
+	s := newShop(t)
+	s.fill("orders", interruptible)
+	f := s.listen("main", properties(shortBackfillSteps))
+	command := testbed.Start(t, s.Command("snapshot", "main"))
+	lines := f.through("r orders")
+
+	s.Main.Kill()
+	testbed.Eventually(t, "the command to miss NATS", func() bool { return strings.Contains(command.Output(), "Waiting:") })
+	s.Main.Restart()
+	s.apply("main")
+
+	s.expectEachRowOnce(append(lines, f.through("snapshot_finished")...), interruptible)
+	require.Zero(t, command.Wait(), command.Output())
+	require.Contains(t, command.Output(), "Done: 5,000 rows")
+}

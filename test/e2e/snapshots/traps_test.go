@@ -57,7 +57,7 @@ func TestHistoryIsReloadedByModeOrSecondListenerOrCommand(t *testing.T) {
 
 	// Only the switch reloads: neither an edit under that mode, nor the switch back.
 	s.apply("main", "collections: orders", "pageSize: 10", mode("initial"))
-	s.apply("main", "collections: orders", mode("when_needed"))
+	require.Contains(t, s.apply("main", "collections: orders", mode("when_needed")), "only if the cursor is off the oplog")
 	s.expectNoSnapshotDue("main")
 
 	s.listen("second", "collections: orders", mode("initial")).expectSnapshot("orders", "initial", 1, 2, 3)
@@ -65,6 +65,11 @@ func TestHistoryIsReloadedByModeOrSecondListenerOrCommand(t *testing.T) {
 	f.expect("c orders 4")
 
 	require.Contains(t, s.MustCLI("snapshot", "main").Stdout, "Done: 4 rows")
+	f.expectSnapshot("orders", "requested", 1, 2, 3, 4)
+
+	require.Contains(t, s.apply("main", "collections: orders", mode("initial_only")), "stops reading changes, and takes no snapshot")
+	s.WaitState("main", "finished")
+	s.MustCLI("snapshot", "main")
 	f.expectSnapshot("orders", "requested", 1, 2, 3, 4)
 }
 
@@ -78,7 +83,9 @@ func TestRemovingACollectionOrNarrowingThePipelineKeepsTheCursor(t *testing.T) {
 	s.MustCLI("pause", "main")
 	s.add("orders", `{"_id": 1, "status": "new"}`)
 	s.insert("products", 2)
-	require.Contains(t, s.apply("main", "collections: orders"), "keeps its cursor")
+	printed := s.apply("main", "collections: orders")
+	require.Contains(t, printed, "keeps its cursor")
+	require.Contains(t, printed, "no longer captures "+s.db.NS("products"))
 	s.MustCLI("resume", "main")
 	f.expect("c orders 1")
 
