@@ -67,7 +67,7 @@ func (t *tail) take(entry bus.Entry) error {
 	items := frame.ReadItems(records)
 	for item := (frame.Item{}); err == nil && items.Next(&item); {
 		var sighting Sighting
-		switch sighting, err = sight(t.name, item); {
+		switch sighting, err = sight(t.name, item.Clone()); {
 		case err != nil || sighting == Sighting{}:
 		case entry.Last > t.liveAfter:
 			err = t.flush()
