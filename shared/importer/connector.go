@@ -36,13 +36,19 @@ func plainText(data []byte) ([]byte, error) {
 	return text, err
 }
 
+// jsonStart also finds JSON behind a comment or a Markdown fence, so that the error is about those.
+var jsonStart = regexp.MustCompile("^(\\s*(//|/\\*|#|```).*)*\\s*\\{")
+
 func readConnector(data []byte) (connector, error) {
 	text, err := plainText(data)
 	if err != nil {
 		return connector{}, err
 	}
+	if len(bytes.TrimSpace(text)) == 0 {
+		return connector{}, errors.New("the configuration is empty; give a connector's JSON or Debezium Server's application.properties")
+	}
 	read := readProperties
-	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
+	if jsonStart.Match(text) {
 		read = readJSON
 	}
 	values, err := read(text)
@@ -73,10 +79,8 @@ func readProperties(text []byte) (map[string]string, error) {
 // readJSON reads {name, config}, as Kafka Connect takes and shows it, or the config alone.
 func readJSON(text []byte) (map[string]string, error) {
 	var top, config map[string]json.RawMessage
-	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, &top)); ok {
-		// Its own message quotes a character, which may be a password's.
-		line := 1 + bytes.Count(text[:syntax.Offset], []byte("\n"))
-		return nil, fmt.Errorf("line %d of the configuration is not valid JSON; check its commas and backslashes, and that its quotes are straight", line)
+	if err := json.Unmarshal(text, &top); err != nil {
+		return nil, notJSON("the configuration", text, err)
 	}
 	if json.Unmarshal(top["config"], &config) != nil || config == nil {
 		config = top
@@ -97,6 +101,15 @@ func readJSON(text []byte) (map[string]string, error) {
 		}
 	}
 	return values, nil
+}
+
+// notJSON leaves out the decoder's own message, which quotes a character that may be a password's.
+func notJSON(what string, text []byte, err error) error {
+	line := 1
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		line += bytes.Count(text[:syntax.Offset], []byte("\n"))
+	}
+	return fmt.Errorf("line %d of %s is not valid JSON; check its commas and backslashes, that its quotes are straight, and that it has no comments or Markdown", line, what)
 }
 
 // serverPrefixes maps Debezium Server's names to Kafka Connect's. The first prefix that fits a name counts, and of

@@ -154,9 +154,14 @@ func TestLeft(t *testing.T) {
 
 func TestRefused(t *testing.T) {
 	for config, want := range map[string]string{
-		"":                                  "no topic.prefix",
-		"{\n\"mongodb.password\": hunter2}": "line 2 of the configuration is not valid JSON",
-		minimal + `a=\u12`:                  "backslashes",
+		"":                 "is empty",
+		"name=shop":        "no topic.prefix",
+		"// prod\n{}":      "line 1 of the configuration is not valid JSON",
+		"```json\n{}\n```": "Markdown",
+		minimal + "field.exclude.list=shop.caf\xe9.card":                       "not UTF-8",
+		minimal + `collection.exclude.list="shop.a,shop.b"`:                    "in quotes",
+		"{\n\"mongodb.password\": hunter2}":                                    "line 2 of the configuration is not valid JSON",
+		minimal + `a=\u12`:                                                     "backslashes",
 		minimal + "connector.class=io.debezium.connector.mysql.MySqlConnector": "not Debezium's MongoDB connector",
 		minimal + "collection.include.list=shop.(?!secret).*":                  "collection.include.list cannot be carried over",
 		minimal + "field.exclude.list=${FIELDS}":                               "field.exclude.list cannot be carried over",

@@ -35,8 +35,12 @@ func readOffsets(data []byte) ([]stored, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !json.Valid(data) {
-		return readTopicDump(data)
+	if syntaxErr := json.Unmarshal(data, new(json.RawMessage)); syntaxErr != nil {
+		entries, err := readTopicDump(data)
+		if err != nil && bytes.Contains(data, []byte(`"partition"`)) {
+			err = notJSON("the file", data, syntaxErr)
+		}
+		return entries, err
 	}
 	type restEntry struct {
 		Partition source

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/mongocdc/mongocdc/shared/listener"
 	"github.com/mongocdc/mongocdc/shared/secret"
@@ -28,6 +29,9 @@ type translation struct {
 }
 
 func (t *translation) translate() error {
+	if err := t.checkText(); err != nil {
+		return err
+	}
 	if class := t.take("connector.class"); class != "" && !mongoConnector.MatchString(class) {
 		return errors.New("connector.class is not Debezium's MongoDB connector; give the configuration of an io.debezium.connector.mongodb.MongoDbConnector")
 	}
@@ -52,7 +56,22 @@ func (t *translation) translate() error {
 	return nil
 }
 
+// checkText refuses the values that would silently match nothing, or the wrong thing.
+func (t *translation) checkText() error {
+	for _, name := range slices.Sorted(maps.Keys(t.values)) {
+		switch value := t.values[name]; {
+		case !selecting.MatchString(name) && name != "connector.class":
+		case strings.ContainsRune(value, utf8.RuneError):
+			return t.refuse(name, "its value is not UTF-8; save the file as UTF-8")
+		case quoted.MatchString(value):
+			return t.refuse(name, "its value is in quotes, which Debezium takes as part of it; remove them")
+		}
+	}
+	return nil
+}
+
 var (
+	quoted         = regexp.MustCompile(`(?s)^(".*"|'.*')$`)
 	mongoConnector = regexp.MustCompile(`^(io\.debezium\.connector\.mongodb\.)?MongoDb(Connector)?$`)
 	notInName      = regexp.MustCompile(`[^a-z0-9_]+`)
 	// placeholder is filled in by a config provider of Kafka Connect, or by Debezium Server.

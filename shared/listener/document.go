@@ -37,6 +37,9 @@ func loadDocuments(data []byte) ([]*yaml.Node, Problems) {
 		line := 1 + bytes.Count(text[:max(bad, 0)], []byte("\n"))
 		return nil, Problems{{Line: line, Message: "the text is not UTF-8", Fix: "save the file as UTF-8"}}
 	}
+	if slashComment.Match(text) { // with one line of JSON after it, YAML would read it all as a string
+		return nil, Problems{{Line: 1, Message: notAComment.message, Fix: notAComment.fix}}
+	}
 	if json.Valid(text) {
 		text = unescapeSurrogates(text)
 	}

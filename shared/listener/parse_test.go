@@ -146,6 +146,7 @@ func TestQueriesInYAML(t *testing.T) {
 	for written, want := range map[string]string{
 		"{z: 1, a: 1.0, m: '1', n: null, b: false, h: 0x10, i: -.inf}": `{z: 1, a: 1.0, m: "1", n: null, b: false, h: 16, i: -Infinity}`,
 		`{_id: ObjectId("665f1c2ab9e77a0001a4d2c3"), a.b: /^x/i}`:      `{_id: ObjectId("665f1c2ab9e77a0001a4d2c3"), "a.b": /^x/i}`,
+		`{a: NaN, b: -Infinity, c: 'NaN', d: {$numberDouble: NaN}}`:    `{a: NaN, b: -Infinity, c: "NaN", d: {$numberDouble: "NaN"}}`,
 		`{a: '/^x/i', b: /api/users, c: no, d: Smith (Jr)}`:            `{a: "/^x/i", b: "/api/users", c: "no", d: "Smith (Jr)"}`,
 		"{a: {$oid: 123456789012345678901234}, b: {$numberLong: 5}}":   `{a: {$oid: "123456789012345678901234"}, b: {$numberLong: "5"}}`,
 		"{a: 2026-03-01, b: {$date: 2026-03-01T00:00:00Z}}":            `{a: ISODate("2026-03-01T00:00:00Z"), b: {$date: "2026-03-01T00:00:00Z"}}`,
@@ -181,6 +182,7 @@ func TestMistakes(t *testing.T) {
 		{header + "\tpageSize: 1", 5, "tabs"},
 		{"```yaml\n" + header + "```", 1, "Markdown"},
 		{"// shop\n" + header, 1, "begins with #"},
+		{"// shop\n" + `{"listeners":[{"name":"a"}]}`, 1, "begins with #"},
 		{"listeners:\n  - name:\u00a0a\n    connection: b", 2, "no-break space"},
 		{withProperties("snapshot.mode: initial\nmongodb.password=hunter2\ntopic.prefix: a"), 7, "colon and a space"},
 		{withKeys("subscribers: webhook\nwebhook: https://example.com"), 5, "is taken"},

@@ -76,6 +76,7 @@ var (
 	constructor = regexp.MustCompile(`^(new +\w+|ObjectI[dD]|ISODate|Date|Number(Long|Int|Decimal)|Long|Int32|Double|Decimal128|UUID|BinData|HexData|Timestamp|RegExp|MinKey|MaxKey) *\(`)
 	regexValue  = regexp.MustCompile(`^/.+/[imsxu]*$`)
 	leadingZero = regexp.MustCompile(`^[-+]?0\d`)
+	nonFinite   = []string{"NaN", "Infinity", "-Infinity"}
 	// textOperators take a string, even one that YAML would read as a number or a time.
 	textOperators = []string{"$oid", "$uuid", "$numberInt", "$numberLong", "$numberDouble", "$numberDecimal", "$regex"}
 )
@@ -140,6 +141,8 @@ func scalarText(n *yaml.Node, key string) (string, *fault) {
 			}
 			return "", f
 		}
+		return text, nil
+	case isPlain(n) && slices.Contains(nonFinite, text) && !slices.Contains(textOperators, key):
 		return text, nil
 	case tag == tagString, slices.Contains(textOperators, key), key == "$date" && tag == tagTime:
 		return stringLiteral(text), nil

@@ -18,8 +18,11 @@ var (
 	smartQuotes      = fault{"a word processor's curly quotes are not quotes in YAML", `type them again as ' or "`}
 	tooDeep          = fault{fmt.Sprintf("values are nested more than %d deep", maxDepth), "flatten them, and see that no alias is inside its own anchor"}
 	noBreakSpace     = fault{"there is a no-break space here, as pasted from a web page", "type it again as a plain space"}
+	notAComment      = fault{"a comment in this file begins with #", "write # instead, or remove it"}
 	unquotedTemplate = fault{"YAML takes an unquoted {{ for the start of a mapping", fixQuote + ", as in '{{record.number}}'"}
 )
+
+var slashComment = regexp.MustCompile(`^\s*/[/*]`)
 
 // syntaxCauses recognises, on a line that is not YAML, what its author probably meant. The first match wins.
 var syntaxCauses = []struct {
@@ -29,7 +32,7 @@ var syntaxCauses = []struct {
 	{regexp.MustCompile(`^[ -]*\t`), fault{"YAML cannot be indented with tabs", "indent with spaces"}},
 	{regexp.MustCompile(`^[ -]*\x{A0}|:\x{A0}`), noBreakSpace},
 	{regexp.MustCompile("^```"), fault{"this is the fence of a Markdown code block", "remove it, and the one at the end"}},
-	{regexp.MustCompile(`^\s*/[/*]`), fault{"a comment in this file begins with #", "write # instead, or remove it"}},
+	{slashComment, notAComment},
 	{regexp.MustCompile(`^[ -]*[\w.]+(=|:[^\s/])`), fault{"a key is followed by a colon and a space", `write it as "key: value"`}},
 	{regexp.MustCompile(`(^|[:,\[{-]) *[“”‘’„]`), smartQuotes},
 	{regexp.MustCompile(`[:-] +\{\{`), unquotedTemplate},
