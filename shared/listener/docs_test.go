@@ -81,7 +81,9 @@ func TestReferencePage(t *testing.T) {
 
 	schema, err := Schema().Resolve(nil)
 	require.NoError(t, err)
-	examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllSubmatch(page, -1)
+	migrating, err := os.ReadFile(docs + "migrating.md")
+	require.NoError(t, err)
+	examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllSubmatch(append(page, migrating...), -1)
 	require.NotEmpty(t, examples)
 	for _, example := range examples {
 		f := parse(t, string(example[1]))

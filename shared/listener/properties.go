@@ -256,7 +256,7 @@ func (v properties) write() *yaml.Node {
 }
 
 func (properties) schema() *jsonschema.Schema {
-	s := &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{}}
+	s := &jsonschema.Schema{Types: []string{"object", "array"}, Properties: map[string]*jsonschema.Schema{}}
 	for _, name := range exactNames {
 		if row := rowsByName[name]; row.Support == Honoured {
 			shape := row.spelling.shape

@@ -48,6 +48,11 @@ func TestDefaults(t *testing.T) {
 
 	db.Insert("types", bson.D{{Key: "_id", Value: "not finite"}, {Key: "n", Value: bson.A{math.NaN(), math.Inf(-1)}}})
 	p.expectDifference(`[NaN,-Infinity]`, `[{\"$numberDouble\": \"NaN\"},{\"$numberDouble\": \"-Infinity\"}]`)
+
+	testbed.SharedMongo(t).Database(db.Name()+"_test").Insert("orders", bson.M{"_id": 1})
+	theirs, ours := p.drain()
+	require.Len(t, theirs, 1, "while streaming, Debezium matches part of a database's name")
+	require.Empty(t, ours)
 }
 
 func TestDeltasWithSchemasTransactionsAndHeartbeats(t *testing.T) {
@@ -113,7 +118,7 @@ func TestBothImagesWithFieldFilters(t *testing.T) {
 		"capture.mode.full.update.type": "post_image",
 		"database.include.list":         db.Name(),
 		"collection.exclude.list":       `.*\.ledger`,
-		"field.exclude.list":            "*.peo*.pin, " + db.NS("PEOPLE.home.door") + "," + db.NS("people.cards.number"),
+		"field.exclude.list":            "*.peo*.pin, *.anonymous._id, *.logs.lines.text, " + db.NS("PEOPLE.home.door") + "," + db.NS("people.cards.number"),
 		"field.renames":                 "*.people.name:alias,*.people.alias:title,*.people.nick:handle,*.people.home.city:town,*.people.cards.brand:issuer",
 	})
 	p.expectSameRows(1)
@@ -123,6 +128,10 @@ func TestBothImagesWithFieldFilters(t *testing.T) {
 	p.expectSame(writeEveryOperation(db, "without_images"))
 	changes, _ := writeTransactions(t, db)
 	p.expectSame(changes)
+
+	db.Insert("anonymous", bson.M{"_id": 1, "n": 1})
+	db.Delete("anonymous", 1)
+	p.expectSame(2)
 
 	updates := []string{
 		`{"$set": {"pin": 9}}`,
@@ -152,18 +161,26 @@ func TestBothImagesWithFieldFilters(t *testing.T) {
 	p.expectDifference(`"removedFields":["age"]`, `"removedFields":["age","home"]`)
 	db.Update("people", "renamed twice", doc(`{"$unset": {"name": ""}}`))
 	p.expectDifference(`"removedFields":["alias"]`, `"removedFields":["title"]`)
+
+	line := bson.M{"text": strings.Repeat("x", 300)}
+	db.Insert("logs", bson.M{"_id": 1, "lines": bson.A{line, line}})
+	p.expectSame(1)
+	db.Update("logs", 1, bson.A{doc(`{"$set": {"lines": {"$slice": ["$lines", 1]}}}`)})
+	p.expectOnlyDebeziumToStop(`"truncatedArrays":[{"field":"lines","size":1}]`)
 }
 
 func TestLookupAndPreImagesWithAPipelineAndLiteralLists(t *testing.T) {
 	db := newDatabase(t)
+	db.Insert("orders", doc(`{"_id": "row", "status": "replaced", "tags": []}`))
 	p := startPair(t, db, false, map[string]string{
 		"capture.mode":            "change_streams_update_full_with_pre_image",
-		"snapshot.mode":           "no_data",
+		"field.renames":           "*.orders.old:new",
 		"filters.match.mode":      "literal",
 		"collection.include.list": db.NS("orders") + "," + db.NS("a.*"),
 		"skipped.operations":      "d",
 		"cursor.pipeline":         `[{$match: {'fullDocument.status': {$not: /^REPL/i}}}, {$unset: ['fullDocument.tags', 'fullDocumentBeforeChange.lines']}]`,
 	})
+	p.expectSameRows(1)
 
 	const replacementAndDelete = 2
 	p.expectSame(writeEveryOperation(db, "orders") - replacementAndDelete)
@@ -171,4 +188,7 @@ func TestLookupAndPreImagesWithAPipelineAndLiteralLists(t *testing.T) {
 	db.Insert("ab", bson.M{"_id": 1})
 	require.NoError(t, db.Collection("a.*").Drop(t.Context()))
 	p.expectSame(1)
+
+	db.Insert("orders", doc(`{"_id": "clash", "old": 1, "new": 2}`))
+	p.expectOnlyDebeziumToStop(`\"old\": 1,\"new\": 2`)
 }

@@ -18,7 +18,7 @@ import (
 func TestMovingFromDebeziumUnderWritesLeavesNoGap(t *testing.T) {
 	db := newDatabase(t)
 	db.Insert("orders", bson.M{"_id": 0})
-	peer := startDebezium(t, false, map[string]string{"collection.include.list": db.NS("orders")})
+	peer := startDebezium(t, false, map[string]string{"capture.scope": "collection", "capture.target": db.NS("orders")})
 
 	// Transactions let the offset fall among events that share a cluster time.
 	const perTransaction = 5

@@ -119,3 +119,10 @@ func (p *pair) expectDifference(theirText, ourText string) {
 	theirs[0].Payload = strings.Replace(theirs[0].Payload, theirText, ourText, 1)
 	p.compare(1, theirs, ours)
 }
+
+// expectOnlyDebeziumToStop checks that the last change ends the connector, while our message for it holds ourText.
+func (p *pair) expectOnlyDebeziumToStop(ourText string) {
+	p.t.Helper()
+	assert.Contains(p.t, nextMessage(p.t, p.feed).Payload, ourText)
+	testbed.Eventually(p.t, "Debezium to fail", func() bool { return !p.debezium.Running() })
+}
