@@ -138,34 +138,3 @@ func (d *Deployment) Estimate(ctx context.Context, ns namespace.Name) (uint64, e
 	count, err := d.local(ns).EstimatedDocumentCount(ctx)
 	return uint64(max(count, 0)), d.explain(err, "count "+string(ns))
 }
-
-// ShardKey is the fields of a collection's shard key. It is nil if there is none, or if the user may not see it.
-func (d *Deployment) ShardKey(ctx context.Context, ns namespace.Name) ([]string, error) {
-	h, err := d.hello(ctx)
-	if err != nil || !h.sharded() {
-		return nil, err
-	}
-	var entry struct {
-		Key bson.D `bson:"key"`
-	}
-	if err = d.findOne(ctx, "config.collections", bson.D{{Key: "_id", Value: ns}}, &entry); IsUnauthorized(err) {
-		// Recent servers tell it to the role read in this way.
-		var found []bson.Raw
-		found, err = d.aggregate(ctx, ns.Database(), nil, bson.A{
-			bson.D{{Key: "$listClusterCatalog", Value: bson.D{}}},
-			bson.D{{Key: "$match", Value: bson.D{{Key: "ns", Value: ns}}}},
-			bson.D{{Key: "$project", Value: bson.D{{Key: "key", Value: "$shardKey"}}}},
-		})
-		if len(found) > 0 {
-			err = bson.Unmarshal(found[0], &entry)
-		}
-	}
-	if err != nil && !IsUnauthorized(err) && !IsRejection(err) {
-		return nil, d.explain(err, "read the shard key of "+string(ns))
-	}
-	var fields []string
-	for _, field := range entry.Key {
-		fields = append(fields, field.Key)
-	}
-	return fields, nil
-}

@@ -29,6 +29,7 @@ var passingCodes = []int{
 	24, 46, 50, 202, 262, 146, 462, // time-outs, locks and load
 	43, 136, 175, 237, 239, 246, 72, // cursors and snapshots that went away, and a cluster time not yet known
 	63, 70, 150, 234, 249, 13388, // routing on a sharded cluster
+	6528200,       // a stream from 6.0 that the driver resumed on an upgraded server
 	211, 280, 391, // signing keys, a token that the driver could not resume from, expired credentials
 }
 

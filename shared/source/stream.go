@@ -60,9 +60,11 @@ type Stream struct {
 	query      Query
 	stages     bson.A
 	sharded    bool
-	session    *mongo.Session
-	changes    *mongo.ChangeStream
-	batchSize  int32
+	// oldTokens is set for MongoDB 6.0.
+	oldTokens bool
+	session   *mongo.Session
+	changes   *mongo.ChangeStream
+	batchSize int32
 	// invalidated is set when the last batch ended the server's cursor.
 	invalidated bool
 }
@@ -78,7 +80,7 @@ func (d *Deployment) Watch(ctx context.Context, coverage Coverage, query Query) 
 			query.Await = min(cmp.Or(query.Await, mergedAwait), mergedAwait)
 		}
 		for _, scope := range scopes {
-			s := &Stream{deployment: d, scope: scope, query: query, sharded: h.sharded(), batchSize: 16}
+			s := &Stream{deployment: d, scope: scope, query: query, sharded: h.sharded(), oldTokens: h.WireVersion == wireVersion60, batchSize: 16}
 			if filter := coverage.filter(scope); filter != nil {
 				s.stages = bson.A{bson.D{{Key: "$match", Value: filter}}}
 			}
@@ -145,6 +147,11 @@ func (s *Stream) open(ctx context.Context) (err error) {
 	}
 	if s.query.Expanded {
 		o.SetShowExpandedEvents(true)
+	}
+	if s.oldTokens {
+		// Left alone, 6.0 gives an event one token in a stream that splits large events, and another in one that does
+		// not. This asks for the one that later versions give too, so that a cursor also outlives an upgrade.
+		o.SetCustom(bson.M{"$_generateV2ResumeTokens": true})
 	}
 	watch := client.Watch
 	if s.scope.collection != "" {
