@@ -82,6 +82,9 @@ func resolve(connection listener.Connection, driver listener.Driver) (s settings
 	if err != nil {
 		return s, "", explainURI(s.uri)
 	}
+	if parsed.AuthSourceSet { // the driver drops it from a URI without a user
+		s.driver.AuthSource = parsed.AuthSource
+	}
 	return s, parsed.Database, nil
 }
 
