@@ -92,10 +92,10 @@ type write struct {
 
 func (m mirror) write(ctx context.Context, instance string, event page.Event) error {
 	var change struct {
-		Key    bson.RawValue
-		Record struct{ After bson.RawValue }
+		Key, DocumentKey bson.RawValue
+		Record           struct{ After bson.RawValue }
 	}
-	text, err := json.Marshal(map[string]json.RawMessage{"key": event.Key, "record": event.Record})
+	text, err := json.Marshal(map[string]json.RawMessage{"key": event.Key, "documentKey": event.DocumentKey, "record": event.Record})
 	if err == nil {
 		err = bson.UnmarshalExtJSON(text, false, &change)
 	}
@@ -105,6 +105,12 @@ func (m mirror) write(ctx context.Context, instance string, event page.Event) er
 	w := write{Instance: instance, Seq: event.Seq}
 	w.ID.NS, w.ID.Key = event.NS, change.Key
 	if event.Op == "d" {
+		// A move between shards is a delete and an insert, in either order. The shard key tells the two apart.
+		if documentKey, sharded := change.DocumentKey.DocumentOK(); sharded {
+			if n, err := m.collection(event.NS).CountDocuments(ctx, documentKey); err != nil || n == 0 {
+				return err
+			}
+		}
 		return m.remove(ctx, w)
 	}
 	after, exists := change.Record.After.DocumentOK()

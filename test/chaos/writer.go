@@ -21,8 +21,8 @@ const (
 	seeded  = 600
 	lastKey = -1
 
-	maxBatch      = 12
-	batchInterval = 80 * time.Millisecond
+	maxBatch      = 24
+	batchInterval = 100 * time.Millisecond
 	// One write in largeOdds makes a document that is larger than a NATS message.
 	largeOdds  = 10_000
 	largeBytes = 1200 << 10
@@ -44,7 +44,7 @@ func newWriter(t testbed.T, collection *mongo.Collection, random *rand.Rand) *wr
 	w := &writer{t: t, collection: collection, random: random, versions: map[int]int{}}
 	var batch []mongo.WriteModel
 	for key := range seeded {
-		batch = append(batch, w.next(key))
+		batch = append(batch, w.next(key, false))
 	}
 	w.send(batch)
 	w.history.Seeded = seeded
@@ -55,31 +55,42 @@ func (w *writer) run(ctx context.Context) {
 	for ctx.Err() == nil {
 		var keys []int
 		var batch []mongo.WriteModel
+		// A batch that mixed deletes with other writes would take a commit for each run of either.
+		deleting, due := w.random.IntN(6) == 0, time.Now().Add(batchInterval)
 		for range 1 + w.random.IntN(maxBatch) {
 			// Two writes to one document would not be safe to repeat together.
 			if key := 3 * w.random.IntN(1+w.random.IntN(seeded/3)); !slices.Contains(keys, key) {
-				keys, batch = append(keys, key), append(batch, w.next(key))
+				keys = append(keys, key)
 			}
 		}
-		if w.random.IntN(10) == 0 {
+		for _, key := range keys {
+			if _, exists := w.versions[key]; exists || !deleting {
+				batch = append(batch, w.next(key, deleting))
+			}
+		}
+		switch {
+		case len(batch) == 0:
+		case w.random.IntN(10) == 0:
 			w.sendInTransaction(batch)
-		} else {
+		default:
 			w.send(batch)
 		}
-		pause(ctx, batchInterval)
+		pause(ctx, time.Until(due))
 	}
 }
 
 // next chooses a write to a document, and adds it to the history.
-func (w *writer) next(key int) mongo.WriteModel {
+func (w *writer) next(key int, deleting bool) mongo.WriteModel {
 	version, size := len(w.history.Writes), w.random.IntN(300)
 	if w.random.IntN(largeOdds) == 0 && version > seeded {
 		size = largeBytes
 	}
 	previous, exists := w.versions[key]
 	op := audit.Insert
-	if exists {
-		op = []audit.Op{audit.Update, audit.Update, audit.Update, audit.Replace, audit.Delete}[w.random.IntN(5)]
+	if deleting {
+		op = audit.Delete
+	} else if exists {
+		op = []audit.Op{audit.Update, audit.Update, audit.Replace}[w.random.IntN(3)]
 	}
 	w.history.Writes, w.versions[key] = append(w.history.Writes, audit.Write{Op: op, Key: key}), version
 
@@ -116,7 +127,7 @@ func (w *writer) sendInTransaction(batch []mongo.WriteModel) {
 
 // finish makes the last write, and reads the collection as it then is.
 func (w *writer) finish() audit.History {
-	w.send([]mongo.WriteModel{w.next(lastKey)})
+	w.send([]mongo.WriteModel{w.next(lastKey, false)})
 	var documents []struct {
 		Key     int `bson:"_id"`
 		Version int

@@ -76,14 +76,11 @@ func Fill(ctx context.Context, js jetstream.JetStream, event *page.Event) error 
 		if ref == nil {
 			continue
 		}
-		objects, err := js.ObjectStore(ctx, ref.Bucket)
-		if err == nil {
-			*part.Value, err = objects.GetBytes(ctx, ref.Name)
-		}
+		value, err := fetch(ctx, js, *ref)
 		if err != nil {
 			return fmt.Errorf("fetch %s from %s: %w", ref.Name, ref.Bucket, err)
 		}
-		*part.Ref = nil
+		*part.Value, *part.Ref = value, nil
 	}
 	return nil
 }

@@ -57,8 +57,8 @@ no_auth_user: mongocdc
 authorization {users: [
   {user: mongocdc, password: mongocdc},
   {user: warehouse, password: warehouse, permissions: {subscribe: "_INBOX.>", publish: [
-    "$JS.API.CONSUMER.INFO.>", "$JS.API.CONSUMER.MSG.NEXT.>", "$JS.ACK.>", "mongocdc.errors.*", "$JS.FC.>",
-    "$JS.API.STREAM.INFO.*", "$JS.API.DIRECT.GET.*.$O.>", "$JS.API.CONSUMER.CREATE.*.*.$O.>", "$JS.API.CONSUMER.DELETE.>"
+    "$JS.API.CONSUMER.INFO.>", "$JS.API.CONSUMER.MSG.NEXT.>", "$JS.ACK.>", "mongocdc.errors.*",
+    "$JS.API.STREAM.INFO.*", "$JS.API.DIRECT.GET.>"
   ]}}
 ]}`
 
