@@ -15,7 +15,7 @@ func tuned(db *testbed.Database) map[string]string {
 		"capture.scope": "collection", "capture.target": db.NS(collectionName(0)),
 		"snapshot.mode": "no_data", "snapshot.max.threads": "2", "snapshot.fetch.size": "10000",
 		"max.batch.size": "4096", "max.queue.size": "16384", "max.queue.size.in.bytes": fmt.Sprint(64 << 20),
-		"poll.interval.ms": "1", "tombstones.on.delete": "false",
+		"poll.interval.ms": "2", "tombstones.on.delete": "false",
 	}
 }
 
