@@ -34,7 +34,7 @@ func After(t bson.Timestamp) Token {
 }
 
 // Clip makes a resume token's _data comparable with stored tokens.
-func Clip[T ~string | ~[]byte](data T) T { return data[:min(len(data), MaxTokenLength)] }
+func Clip[T ~string | ~[]byte](data T) T { return unversioned(data[:min(len(data), MaxTokenLength)]) }
 
 // ClusterTime is the time that the token begins with, or zero.
 func (t Token) ClusterTime() bson.Timestamp {
@@ -49,4 +49,9 @@ func (t Token) ClusterTime() bson.Timestamp {
 func (t Token) Time() time.Time { return time.Unix(int64(t.ClusterTime().T), 0).UTC() }
 
 // Covers reports whether the change with the given token is at or before t.
-func (t Token) Covers(change []byte) bool { return string(change) <= string(t) }
+func (t Token) Covers(change []byte) bool {
+	if same, applies := t.acrossVersions(change); applies {
+		return same
+	}
+	return string(change) <= string(t)
+}
