@@ -119,31 +119,31 @@ func TestSubscriberUserIsConfined(t *testing.T) {
 	})
 
 	t.Run("its replies stay in its account", func(t *testing.T) {
-		// Every stream takes its messages from a subscription such as these.
-		var targets []*nats.Subscription
-		for _, subject := range []string{"$KV.MONGOCDC_LISTENERS.connection.planted", "mongocdc.pages.orders"} {
-			target, err := own.Conn().SubscribeSync(subject)
-			require.NoError(t, err)
-			targets = append(targets, target)
-		}
-		require.NoError(t, own.Conn().Flush())
-		for _, request := range []string{
-			"$JS.API.STREAM.INFO.MONGOCDC_PAGES_orders", "$JS.API.CONSUMER.INFO.MONGOCDC_PAGES_orders.warehouse",
-			"$JS.API.CONSUMER.MSG.NEXT.MONGOCDC_PAGES_orders.warehouse", "mongocdc.errors.orders",
+		connection := "$KV.MONGOCDC_LISTENERS.connection." + s.db.Name()
+		// Each reply subject, and where a reply that got through would show in the other account.
+		for reply, arrival := range map[string]string{
+			connection: connection, "mongocdc.pages.orders": "mongocdc.pages.orders",
+			"by.OBJ_MONGOCDC.get.KV_MONGOCDC_LISTENERS." + connection: "$JS.API.DIRECT.GET.KV_MONGOCDC_LISTENERS.$KV.MONGOCDC_LISTENERS.connection.>",
 		} {
-			for _, target := range targets {
-				require.NoError(t, s.subscriber.PublishRequest(request, target.Subject, nil))
-			}
-			if !strings.Contains(request, "NEXT") { // once this is answered, so were those before it
-				_, err := s.subscriber.Request(request, nil, testbed.Patience)
+			fresh, err := own.CreateConsumer(t.Context(), "MONGOCDC_PAGES_orders", jetstream.ConsumerConfig{Durable: rand.Text()})
+			require.NoError(t, err)
+			arrived, err := own.Conn().SubscribeSync(arrival)
+			require.NoError(t, err)
+			require.NoError(t, own.Conn().Flush())
+			for request, body := range map[string]string{
+				"$JS.API.STREAM.INFO.MONGOCDC_PAGES_orders":                                  "",
+				"$JS.API.CONSUMER.MSG.NEXT.MONGOCDC_PAGES_orders." + fresh.CachedInfo().Name: `{"batch": 1, "no_wait": true}`,
+				"mongocdc.errors.orders":                                                     "",
+			} {
+				require.NoError(t, s.subscriber.PublishRequest(request, reply, []byte(body)))
+				// Once the same request has been answered in the ordinary way, the first has had its turn.
+				_, err := s.subscriber.Request(request, []byte(body), testbed.Patience)
 				require.NoError(t, err)
 			}
-		}
-		require.NoError(t, own.Conn().Flush())
-		for _, target := range targets {
-			pending, _, err := target.Pending()
+			require.NoError(t, own.Conn().Flush())
+			pending, _, err := arrived.Pending()
 			require.NoError(t, err)
-			require.Zero(t, pending, target.Subject)
+			require.Zero(t, pending, reply)
 		}
 		require.EqualValues(t, 1, streams(t, own)["MONGOCDC_PAGES_orders"].State.Msgs)
 	})
