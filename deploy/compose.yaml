@@ -89,7 +89,7 @@ services:
     <<: *demo
     command: [subscriber]
     environment:
-      NATS_URL: nats://subscriber:${SUBSCRIBER_NATS_PASSWORD}@nats:4222
+      NATS_URL: nats://subscriber:${SUBSCRIBER_NATS_PASSWORD:?run ./setup first}@nats:4222
     depends_on:
       demo-listener: {condition: service_completed_successfully}
 
