@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -25,10 +26,40 @@ func documents(t *testing.T, db *testbed.Database, collection string) (all []str
 	return all
 }
 
+func (s *shop) startMirror(target *testbed.Database) *testbed.Process {
+	binary := filepath.Join(testbed.Root(s.t), ".tools", "bin", "mirror")
+	testbed.Prepare(s.t, "mirror", "go", "build", "-o", binary, "./examples/mirror")
+	return testbed.Start(s.t, testbed.Command{
+		Name: "mirror", Path: binary, Args: []string{"-nats", s.NATS.URL(), "-target", target.URI(), "-database", target.Name()},
+	})
+}
+
+// The test publishes the page itself, since a sharded cluster cannot be told which order to use.
+func TestTheMirrorExampleKeepsADocumentThatMovedBetweenShards(t *testing.T) {
+	t.Parallel()
+	s := shopOn(t, testbed.RunServices(t, testbed.Options{}), "subscribers: [{name: mirror}]")
+	var events []string
+	add := func(op string, id int, region string) {
+		document := fmt.Sprintf(`{"_id": %d, "region": %q}`, id, region)
+		events = append(events, fmt.Sprintf(`{"seq": %d, "op": %q, "ns": "shop.orders", "key": %d, "documentKey": %s, "record": {"after": %[4]s}}`,
+			len(events)+1, op, id, document))
+	}
+	add("c", 1, "eu")
+	add("c", 1, "us")
+	add("d", 1, "eu")
+	add("c", 2, "eu")
+	add("d", 2, "eu")
+	_, err := s.js.Publish(t.Context(), "mongocdc.pages.orders", fmt.Appendf(nil, `{"instance": "i", "events": [%s]}`, strings.Join(events, ",")))
+	require.NoError(t, err)
+
+	target := testbed.SharedMongo(t).NewDatabase()
+	s.startMirror(target)
+	testbed.Eventually(t, "the page to be applied", func() bool { return s.consumer(pagesStream, "mirror").CachedInfo().AckFloor.Stream > 0 })
+	require.Equal(t, []string{`{"_id": {"$numberInt":"1"},"region": "us"}`}, documents(t, target, "orders"))
+}
+
 func TestTheMirrorExampleStaysEqualThroughKills(t *testing.T) {
 	t.Parallel()
-	binary := filepath.Join(testbed.Root(t), ".tools", "bin", "mirror")
-	testbed.Prepare(t, "mirror", "go", "build", "-o", binary, "./examples/mirror")
 	s := openShop(t, testbed.Options{}, "subscribers: [{name: mirror, ackWait: 500ms}]", "format: canonical", "pageSize: 20",
 		"properties: {snapshot.mode: when_needed}")
 	target := testbed.SharedMongo(t).NewDatabase()
@@ -36,9 +67,7 @@ func TestTheMirrorExampleStaysEqualThroughKills(t *testing.T) {
 	// A killed process leaves its transaction open, and MongoDB would take a minute to give up on it.
 	impatient := bson.D{{Key: "setParameter", Value: 1}, {Key: "transactionLifetimeLimitSeconds", Value: 3}}
 	require.NoError(t, target.Client().Database("admin").RunCommand(t.Context(), impatient).Err())
-	mirror := testbed.Start(t, testbed.Command{
-		Name: "mirror", Path: binary, Args: []string{"-nats", s.NATS.URL(), "-target", target.URI(), "-database", target.Name()},
-	})
+	mirror := s.startMirror(target)
 	converged := func() {
 		testbed.Retry(t, "the mirror to be equal", func() error {
 			for _, collection := range []string{"orders", "carts"} {
