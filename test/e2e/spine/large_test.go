@@ -26,8 +26,8 @@ func TestARecordTooLargeForAPageArrivesByReference(t *testing.T) {
 		limit := min(maxPageBytes, int(s.js.Conn().MaxPayload()))
 		pages := s.listen("orders")
 		texts := []string{
-			strings.Repeat("a", 2*megabyte),
-			strings.Repeat("b", 6*megabyte),
+			noise('a', 2*megabyte),
+			noise('b', 6*megabyte),
 			strings.Repeat("\x01", megabyte), // six times as long in JSON
 			"small",
 		}
@@ -43,19 +43,33 @@ func TestARecordTooLargeForAPageArrivesByReference(t *testing.T) {
 	})
 }
 
+func TestLargeEventsPassAServerWithASmallMaxPayload(t *testing.T) {
+	t.Parallel()
+	nats := testbed.StartNATS(t, testbed.NATSOptions{MaxPayload: 32 << 10})
+	s := newShop(t, testbed.Run(t, testbed.Options{NATS: nats}), testbed.SharedMongo(t))
+	pages := s.listen("orders")
+	id := strings.Repeat("k", 31<<10)
+
+	s.db.Insert("orders", padded(1, megabyte), padded(id, 0))
+
+	requireText(t, noise('x', megabyte), pages.Event(), "after")
+	require.Equal(t, fmt.Sprintf("%q", id), string(pages.Event().Key))
+	pages.ExpectNoMore(s.db, "orders")
+}
+
 func TestAnEventTooLargeForMongoDBArrivesWhole(t *testing.T) {
 	inBothShapes(t, func(t *testing.T, s *shop) {
 		s.db.CreateWithPreImages("orders")
 		s.db.Insert("orders", padded(1, 9*megabyte))
 		pages := s.listen("orders", "fields: [before, after]", "properties: {capture.mode: change_streams_update_full_with_pre_image}")
-		text := strings.Repeat("y", 9*megabyte)
+		text := noise('y', 9*megabyte)
 
 		s.insert("orders", 2)
 		s.db.Update("orders", 1, set("text", text))
 		s.insert("orders", 3)
 
 		event := expect(t, pages, "c orders 2", "u orders 1", "c orders 3")[1]
-		requireText(t, strings.Repeat("x", 9*megabyte), event, "before")
+		requireText(t, noise('x', 9*megabyte), event, "before")
 		requireText(t, text, event, "after")
 	})
 }
@@ -67,7 +81,7 @@ func TestACursorInOrJustAfterASplitEventResumes(t *testing.T) {
 	s.db.Insert("orders", padded(1, 9*megabyte))
 	pages := s.listen("orders", "fields: [before, updatedFields]",
 		"properties: {capture.mode: change_streams_with_pre_image, cursor.max.await.time.ms: 60000}")
-	first, second := strings.Repeat("y", 9*megabyte), strings.Repeat("z", 9*megabyte)
+	first, second := noise('y', 9*megabyte), noise('z', 9*megabyte)
 	s.db.Update("orders", 1, set("text", first))
 	expect(t, pages, "u orders 1")
 
@@ -118,7 +132,7 @@ func TestTheLargestDocumentArrivesWhole(t *testing.T) {
 
 	s.db.Insert("orders", padded(1, size))
 
-	requireText(t, strings.Repeat("x", size), pages.Event(), "after")
+	requireText(t, noise('x', size), pages.Event(), "after")
 	pages.ExpectNoMore(s.db, "orders")
 }
 

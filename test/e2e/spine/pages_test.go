@@ -85,14 +85,34 @@ func TestRestartsDoNotBeginAPagesWaitAgain(t *testing.T) {
 }
 
 func TestAnOpenPageSurvivesACrashAfterTheCursorHasPassedIt(t *testing.T) {
-	inBothShapes(t, func(t *testing.T, s *shop) {
-		pages := s.listen("orders", "collections: orders", "pageSize: 4", "maxWaitTime: 300", quickIdle)
-		s.insert("orders", 1, 2, 3)
-		s.insert("unwatched", 1)
-		s.awaitCursor("orders")
+	t.Parallel()
+	s := oneProcess(t)
+	pages := s.listen("orders", "collections: orders", "pageSize: 4", "maxWaitTime: 300", quickIdle)
+	s.insert("orders", 1, 2, 3)
+	s.insert("unwatched", 1)
+	s.awaitCursor("orders")
 
-		s.crash(func() { s.insert("orders", 4) })
+	s.crash(func() { s.insert("orders", 4) })
 
-		require.Equal(t, inserted("orders", 1, 2, 3, 4), describe(pages.NextPage().Events))
-	})
+	require.Equal(t, inserted("orders", 1, 2, 3, 4), describe(pages.NextPage().Events))
+}
+
+func TestPagesGoOnCountingAfterTheirStreamIsPurgedOrWrittenTo(t *testing.T) {
+	t.Parallel()
+	s := oneProcess(t)
+	pages := s.listen("orders")
+	stream, err := s.js.Stream(t.Context(), "MONGOCDC_PAGES_orders")
+	require.NoError(t, err)
+	s.insert("orders", 1)
+	expect(t, pages, "c orders 1")
+
+	require.NoError(t, stream.Purge(t.Context()))
+	_, err = s.js.Publish(t.Context(), "mongocdc.notices.orders", []byte("from a stranger"))
+	require.NoError(t, err)
+	s.insert("orders", 2)
+	expect(t, pages, "c orders 2")
+
+	require.NoError(t, stream.Purge(t.Context()))
+	s.Main.Restart()
+	pages.ExpectNoMore(s.db, "orders")
 }

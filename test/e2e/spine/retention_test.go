@@ -2,10 +2,12 @@ package spine_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/stretchr/testify/require"
+	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/mongocdc/mongocdc/test/testbed"
 )
@@ -21,7 +23,7 @@ const (
 func (s *shop) fill() {
 	var documents []any
 	for _, id := range upTo(fillCount) {
-		documents = append(documents, padded(id, fillSize))
+		documents = append(documents, bson.M{"_id": id, "text": noise(byte(id), fillSize)})
 	}
 	s.db.Insert("orders", documents...)
 }
@@ -68,6 +70,30 @@ func TestAFullListenerWithoutASubscriberKeepsEveryPage(t *testing.T) {
 	s.listen("orders", "retention: {bytes: 1GB}")
 
 	expect(t, pages, inserted("orders", upTo(fillCount)...)...)
+	s.WaitState("orders", "streaming")
+}
+
+func TestAFullNATSStoreMakesTheListenerWaitUntilPagesAreAcknowledged(t *testing.T) {
+	t.Parallel()
+	nats := testbed.StartNATS(t, testbed.NATSOptions{MaxStore: 4 * megabyte})
+	s := newShop(t, testbed.Run(t, testbed.Options{NATS: nats}), testbed.SharedMongo(t))
+	s.listen("orders", "subscribers: [warehouse]")
+
+	// One document at a time, so that it is pages that fill the store.
+	count := 0
+	testbed.Eventually(t, "the store to fill", func() bool {
+		if s.stream("MONGOCDC_PAGES_orders").LastSeq == uint64(count) {
+			count++
+			s.db.Insert("orders", padded(count, 3*fillSize))
+		}
+		return strings.Contains(s.Main.Output(), "the NATS store is full")
+	})
+	for range 3 {
+		count++
+		s.db.Insert("orders", padded(count, 3*fillSize))
+	}
+
+	expect(t, nats.SubscribeAs("orders", "warehouse"), inserted("orders", upTo(count)...)...)
 	s.WaitState("orders", "streaming")
 }
 
@@ -124,7 +150,7 @@ func TestTheStreamsBetweenServicesAreTrimmed(t *testing.T) {
 func TestABacklogOfLargeDocumentsWaitsInMongoDB(t *testing.T) {
 	t.Parallel()
 	const documents, size, memoryLimit = 120, 4 * megabyte, 512 * megabyte
-	s := newShop(t, testbed.Run(t, testbed.Options{}), testbed.StartMongo(t, testbed.MongoOptions{}))
+	s := oneProcess(t)
 	s.db.Insert("orders", padded(1, size))
 	s.listen("orders", "retention: {bytes: 10MB}", "subscribers: [warehouse]")
 

@@ -2,8 +2,10 @@
 package spine_test
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -185,5 +187,12 @@ func set(field string, value any) bson.M { return bson.M{"$set": bson.M{field: v
 
 // padded is a document of a little over size bytes.
 func padded(id any, size int) bson.D {
-	return bson.D{{Key: "_id", Value: id}, {Key: "text", Value: strings.Repeat("x", size)}}
+	return bson.D{{Key: "_id", Value: id}, {Key: "text", Value: noise('x', size)}}
+}
+
+// noise is text that does not compress, so it is as large between the services as it is in MongoDB.
+func noise(seed byte, size int) string {
+	random := make([]byte, size)
+	_, _ = rand.NewChaCha8([32]byte{seed}).Read(random) // never fails
+	return base64.StdEncoding.EncodeToString(random)[:size]
 }
