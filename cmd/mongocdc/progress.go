@@ -30,28 +30,36 @@ func (p *progress) waiting(why string) {
 	p.told = why
 }
 
+// show takes the rows so far, and the estimate of their total.
 func (p *progress) show(rows, documents uint64) {
-	if rows == 0 {
+	if rows == p.rows {
 		return
 	}
-	p.rows = rows
-	now, total := time.Now(), max(documents, rows+1) // documents is only an estimate
-	if p.began.IsZero() {
+	now, total := time.Now(), max(documents, rows+1)
+	if p.rows = rows; p.began.IsZero() || rows <= p.atFirst { // a rate takes two readings
 		p.began, p.atFirst, p.nextLine = now, rows, now.Add(firstLineAfter)
-		if term.IsTerminal(int(os.Stderr.Fd())) {
-			p.bar = progressbar.NewOptions64(int64(total), progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetWidth(30),
-				progressbar.OptionShowCount(), progressbar.OptionShowIts(), progressbar.OptionSetItsString("rows"))
-		}
+		return
 	}
-	if p.bar != nil {
-		p.bar.ChangeMax64(int64(total))
-		_ = p.bar.Set64(int64(rows)) // only a picture
-	} else if elapsed := now.Sub(p.began); now.After(p.nextLine) && rows > p.atFirst {
-		rate := float64(rows-p.atFirst) / elapsed.Seconds()
-		fmt.Fprintf(os.Stderr, "%s of about %s rows, %s rows/s, about %s left\n",
-			count(rows), count(total), count(uint64(rate)), seconds(int64(float64(total-rows)/rate)+1))
+	elapsed := now.Sub(p.began)
+	rate := float64(rows-p.atFirst) / elapsed.Seconds()
+	line := fmt.Sprintf("%s of about %s rows, %s rows/s, about %s left",
+		count(rows), count(total), count(uint64(rate)), seconds(int64(float64(total-rows)/rate)+1))
+	if term.IsTerminal(int(os.Stderr.Fd())) {
+		p.draw(rows, total, line)
+	} else if now.After(p.nextLine) {
+		fmt.Fprintln(os.Stderr, line)
 		p.nextLine = now.Add(min(elapsed, maxLineInterval))
 	}
+}
+
+func (p *progress) draw(rows, total uint64, line string) {
+	if p.bar == nil {
+		p.bar = progressbar.NewOptions64(int64(total), progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetWidth(12),
+			progressbar.OptionShowDescriptionAtLineEnd(), progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false))
+	}
+	p.bar.ChangeMax64(int64(total))
+	_ = p.bar.Set64(int64(rows)) // only a picture
+	p.bar.Describe(line)
 }
 
 // clear takes the bar off the screen, until the next call of show.

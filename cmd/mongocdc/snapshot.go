@@ -41,7 +41,9 @@ type snapshotOutcome struct {
 }
 
 func (c *snapshotCommand) Run(ctx context.Context, ctl *control.Control) error {
-	if c.Cancel {
+	if c.Cancel && len(c.Collections) > 0 {
+		return errors.New("--cancel calls off all of a listener's snapshots; leave out the collections")
+	} else if c.Cancel {
 		cancelled, err := ctl.CancelSnapshots(ctx, c.Listener, 0)
 		if err != nil {
 			return err

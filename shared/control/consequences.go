@@ -28,6 +28,8 @@ func (p *planner) foresee(ctx context.Context, mongo *source.Deployment, plan *L
 	config := plan.config
 	if plan.Action == Create {
 		switch {
+		case config.Start != nil && config.Snapshot.Mode == listener.InitialOnly:
+			say("finishes at once: startAt counts as a cursor, so initial_only takes no snapshot")
 		case config.Start != nil:
 			say("starts at %s, without a snapshot", startToken(*config.Start).Time().Format(time.RFC3339))
 		case config.Snapshot.Mode.SnapshotsFirst():

@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -71,8 +72,6 @@ func TestLiveChangesFlowWhileABackfillHasNoSnapshotter(t *testing.T) {
 			lines = append(lines, f.through("r orders")...)
 		}
 	}
-	testbed.Eventually(t, "the command to show progress", func() bool { return strings.Contains(command.Output(), "rows/s") })
-	require.Regexp(t, `[\d,]+ of about [\d,]+ rows, [\d,]+ rows/s, about \w+ left`, command.Output())
 
 	s.apply("main")
 	s.Start(testbed.Snapshotter)
@@ -103,6 +102,7 @@ func TestSnapshotCommandTakesCollectionsAndAFilter(t *testing.T) {
 	require.Contains(t, s.refused("snapshot", "main", "users"), `captures no collection "users"`)
 	require.Contains(t, s.refused("snapshot", "main", "--filter", `{n: `), "the filter")
 	require.Contains(t, s.refused("snapshot", "main", "--filter", `{n: {$mod: [0, 0]}}`), "MongoDB refuses the filter")
+	require.Contains(t, s.refused("snapshot", "main", "orders", "--cancel"), "leave out the collections")
 	s.expectNoSnapshotDue("main")
 }
 
@@ -126,6 +126,17 @@ func TestSnapshotIsCancelledByInterruptOrByFlag(t *testing.T) {
 		f.expect(fmt.Sprintf("c orders %q", name))
 		s.expectNoSnapshotDue("main")
 	}
+}
+
+func TestSnapshotCommandShowsProgressRateAndTimeLeft(t *testing.T) {
+	s := newShop(t)
+	s.fill("orders", interruptible)
+	s.apply("main", properties(shortBackfillSteps))
+	s.db.FailCommand(testbed.Failure{Commands: []string{"find"}, Delay: 20 * time.Millisecond})
+
+	command := testbed.Start(t, s.Command("snapshot", "main"))
+	testbed.Eventually(t, "a line of progress", func() bool { return strings.Contains(command.Output(), " left\n") })
+	require.Regexp(t, `[\d,]+ of about 5,000 rows, [\d,]+ rows/s, about \w+ left`, command.Output())
 }
 
 func TestCancellingTheFirstSnapshotLetsChangesThrough(t *testing.T) {

@@ -75,7 +75,8 @@ func TestLargeDocumentsAreSnapshotted(t *testing.T) {
 	s.insert("files", 4)
 
 	pages := s.Listen(s.db, "main", mode("initial"), "fields: [op]", `pipeline: '[{$match: {"fullDocument._id": {$gt: 0}}}]'`)
-	require.Equal(t, uint64(4), pages.Notice("snapshot_finished").Rows, "%s", pages.UnreadNotices())
+	finished := pages.Notice("snapshot_finished")
+	require.Equal(t, uint64(4), finished.AfterSeq, "%s", pages.UnreadNotices()[len(pages.UnreadNotices())-1].Raw)
 
 	pages = s.Listen(s.db, "whole")
 	s.MustCLI("snapshot", "whole")
