@@ -62,10 +62,24 @@ func TestForStream(t *testing.T) {
 			{$set: {_mongocdcEvent: {$cond: [` + test + `, "$$ROOT", "$$REMOVE"]}}},
 			{$project: {_id: true, clusterTime: true, documentKey: true, lsid: true, ns: true, operationType: true,
 				to: true, txnNumber: true, wallTime: true, _mongocdcEvent: true,
-				"fullDocument.a": 1, "fullDocument.b": {$cond: [` + test + `, "$$REMOVE", {$size: "$c"}]}}},
+				"fullDocument.a": 1, "fullDocument.b": {$cond: [` + strings.Replace(test, `"]`, `", "delete"]`, 1) + `, "$$REMOVE", {$size: "$c"}]}}},
 			{$replaceWith: {$cond: [` + test + `, "$_mongocdcEvent", "$$ROOT"]}}]`,
 	} {
 		require.Equal(t, fmt.Sprint(parse(t, want)), fmt.Sprint(parse(t, text).ForStream()), text)
+	}
+}
+
+func TestDeletesAreSparedOnlyWhatNothingConsults(t *testing.T) {
+	const count = `{$set: {"fullDocument.n": {$size: "$fullDocument.lines"}}}`
+	for later, spared := range map[string]bool{
+		`{$set: {"fullDocument.m": "$fullDocument.n"}}`: true,
+		`{$match: {"ns.coll": "orders"}}`:               true,
+		`{$match: {"fullDocument.n": 0}}`:               false,
+		`{$set: {n: "$fullDocument.n"}}`:                false,
+		`{$replaceWith: "$$ROOT"}`:                      false,
+	} {
+		first := parse(t, "["+count+", "+later+"]").ForStream()[1]
+		require.Equal(t, spared, strings.Contains(first.String(), `"delete"`), later)
 	}
 }
 

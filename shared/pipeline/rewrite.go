@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"maps"
 	"slices"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
@@ -59,7 +60,8 @@ func rewrite(stages []stage, carry []string) (out []bson.Raw) {
 	slices.Sort(kept)
 	kept = slices.Compact(kept)
 	saved := false
-	for _, s := range stages {
+	moot := mootImages(stages)
+	for i, s := range stages {
 		// $set and $project cannot be made conditional, so a structural event travels inside itself from the first
 		// such stage on. Filters ahead of that stage stay first, where MongoDB applies them to the oplog.
 		if !saved && s.disturbsStructural() {
@@ -67,12 +69,25 @@ func rewrite(stages []stage, carry []string) (out []bson.Raw) {
 			kept = append(kept, savedEvent)
 			out = append(out, encode(doc("$set", doc(savedEvent, ifStructural("$$ROOT", "$$REMOVE")))))
 		}
-		out = append(out, s.rewritten(kept)...)
+		out = append(out, s.rewritten(kept, moot[i])...)
 	}
 	if saved {
 		out = append(out, encode(doc("$replaceWith", ifStructural("$"+savedEvent, "$$ROOT"))))
 	}
 	return out
+}
+
+// mootImages gives, for each stage, the images that no later stage consults, each with the operation that never has
+// it. What is computed into such an image for that operation is thrown away, so it must not fail: $size of a missing
+// array would otherwise cost every delete.
+func mootImages(stages []stage) []map[string]string {
+	moot := make([]map[string]string, len(stages))
+	images := map[string]string{afterImage: "delete", beforeImage: "insert"}
+	for i, s := range slices.Backward(stages) {
+		moot[i] = maps.Clone(images)
+		maps.DeleteFunc(images, func(image, _ string) bool { return s.consults(image) })
+	}
+	return moot
 }
 
 // disturbsStructural is false for the usual exclusion, which names only fields that structural events do not have.
@@ -81,7 +96,7 @@ func (s stage) disturbsStructural() bool {
 		s.kind == excluding && slices.ContainsFunc(s.fields, func(f field) bool { return !slices.Contains(content, root(f.path)) })
 }
 
-func (s stage) rewritten(kept []string) []bson.Raw {
+func (s stage) rewritten(kept []string, moot map[string]string) []bson.Raw {
 	switch s.kind {
 	case matching:
 		if len(fieldsOf(s.body)) == 0 {
@@ -89,15 +104,15 @@ func (s stage) rewritten(kept []string) []bson.Raw {
 		}
 		return stageOf("$match", doc("$or", bson.A{doc(operationType, doc("$in", structural)), guardFilter(s.body)}))
 	case setting:
-		return stageOf("$set", guardFields(s.fields, kept))
+		return stageOf("$set", guardFields(s.fields, kept, moot))
 	case excluding:
-		return stageOf("$project", guardFields(s.fields, kept))
+		return stageOf("$project", guardFields(s.fields, kept, moot))
 	case including:
 		specification := bson.D{}
 		for _, name := range kept {
 			specification = append(specification, bson.E{Key: name, Value: true})
 		}
-		return stageOf("$project", append(specification, guardFields(s.fields, kept)...))
+		return stageOf("$project", append(specification, guardFields(s.fields, kept, moot)...))
 	case replacing:
 		return stageOf("$replaceWith", ifStructural("$$ROOT", doc("$mergeObjects", bson.A{s.body, copyOf(kept)})))
 	case redacting:
@@ -133,13 +148,18 @@ func guardFilter(filter bson.RawValue) bson.D {
 	return guarded
 }
 
-// guardFields leaves out the paths inside kept fields, and keeps operators from failing on a structural event.
-func guardFields(fields []field, kept []string) (guarded bson.D) {
+// guardFields leaves out the paths inside kept fields, and keeps operators from failing on a structural event
+// or in a moot image.
+func guardFields(fields []field, kept []string, moot map[string]string) (guarded bson.D) {
 	for _, f := range fields {
 		switch {
 		case slices.Contains(kept, root(f.path)):
 		case len(children(f.value)) > 0:
-			guarded = append(guarded, bson.E{Key: f.path, Value: ifStructural("$$REMOVE", f.value)})
+			spared := structural
+			if operation, ok := moot[root(f.path)]; ok {
+				spared = append(slices.Clone(structural), operation)
+			}
+			guarded = append(guarded, bson.E{Key: f.path, Value: ifOperation(spared, "$$REMOVE", f.value)})
 		default:
 			guarded = append(guarded, bson.E{Key: f.path, Value: f.value})
 		}
@@ -154,8 +174,10 @@ func (f field) mapBranches(change func(bson.RawValue) bson.D) (branches []bson.D
 	return branches
 }
 
-func ifStructural(then, otherwise any) bson.D {
-	return doc("$cond", bson.A{doc("$in", bson.A{"$$ROOT." + operationType, structural}), then, otherwise})
+func ifStructural(then, otherwise any) bson.D { return ifOperation(structural, then, otherwise) }
+
+func ifOperation(among []string, then, otherwise any) bson.D {
+	return doc("$cond", bson.A{doc("$in", bson.A{"$$ROOT." + operationType, among}), then, otherwise})
 }
 
 // copyOf is an expression for a document with these fields of the event.

@@ -131,6 +131,16 @@ func (s stage) reads(name string) bool {
 	return slices.ContainsFunc(s.paths(), func(path string) bool { return path == wholeEvent || root(path) == name })
 }
 
+// consults reports whether the stage reads a top-level field for more than to write into that same field.
+func (s stage) consults(name string) bool {
+	if s.kind != setting && s.kind != including {
+		return s.reads(name)
+	}
+	return slices.ContainsFunc(s.fields, func(f field) bool {
+		return root(f.path) != name && stage{kind: setting, body: f.value}.reads(name)
+	})
+}
+
 // paths lists what the stage reads from the event.
 func (s stage) paths() []string {
 	switch s.kind {

@@ -60,6 +60,19 @@ func TestReshapedEventsKeepTheirIdentity(t *testing.T) {
 	}
 }
 
+func TestComputingFromAnImageSparesTheEventsThatLackIt(t *testing.T) {
+	db, cdc := start(t)
+	db.CreateWithPreImages("orders")
+	pages := cdc.Listen(db, "orders", "fields: [before, after]", "properties: {capture.mode: change_streams_with_pre_image}", `pipeline:
+  - $set: {fullDocument.shop: eu}
+  - $set: {fullDocument.n: {$size: $fullDocument.lines}, fullDocumentBeforeChange.n: {$size: $fullDocumentBeforeChange.lines}}`)
+
+	db.Insert("orders", doc(`{"_id": 1, "lines": [1, 2]}`))
+	db.Delete("orders", 1)
+
+	require.Equal(t, []string{"c >2", "d 2>"}, each(pages.Drain(db, "orders", bson.E{Key: "lines", Value: bson.A{}}), beforeAndAfter))
+}
+
 func TestApplyRefusesAPipelineThatCannotRunAsAStream(t *testing.T) {
 	db, cdc := start(t)
 	for pipeline, want := range map[string]string{
