@@ -90,7 +90,27 @@ func open(ctx context.Context, task *fleet.Task) (b *batcher, err error) {
 		return nil, err
 	}
 	b.room = &bus.Gauge{Size: b.retention.makeRoom}
-	return b, b.retention.relieve(ctx)
+	if err := b.retention.relieve(ctx); err != nil {
+		return nil, err
+	}
+	return b, b.catchUp(ctx, at.Batched)
+}
+
+// catchUp trims what has been published. On a full store, each start may fail before the trimmer is due.
+func (b *batcher) catchUp(ctx context.Context, published store.Batched) error {
+	newest, err := b.events.Last(ctx, bus.Frames)
+	if err != nil {
+		return err
+	}
+	return b.trim(ctx, published, min(published.Frame, newest.First))
+}
+
+// trim removes the frames before keepFrom, once the table has a position that needs none of them.
+func (b *batcher) trim(ctx context.Context, published store.Batched, keepFrom uint64) error {
+	if err := b.save(ctx, published); err != nil {
+		return err
+	}
+	return b.events.Trim(ctx, bus.AllTopics, keepFrom)
 }
 
 // run reads frames and publishes what they close. The next frame is read while the last one's pages are in flight.

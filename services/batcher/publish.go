@@ -39,12 +39,7 @@ func (b *batcher) send(ctx context.Context) {
 			messages = messages[n:]
 		}
 		b.published.Store(&position{closed, b.published.Load().seq})
-		b.trimmer.Consumed(consumed, func(ctx context.Context) error {
-			if err := b.save(ctx, closed); err != nil {
-				return err
-			}
-			return b.events.Trim(ctx, bus.AllTopics, keepFrom)
-		})
+		b.trimmer.Consumed(consumed, func(ctx context.Context) error { return b.trim(ctx, closed, keepFrom) })
 		return nil
 	})
 }

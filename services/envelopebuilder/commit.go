@@ -58,6 +58,10 @@ func newCommitter(b *builder, log *bus.Log, last uint64) *committer {
 // catchUp does what a predecessor may not have lived to do after its last write.
 func (c *committer) catchUp(ctx context.Context) error {
 	c.Update(func(r *store.Report) { r.Seq = c.seq })
+	// Not left to the trimmer: on a full store, each start may fail before that is due.
+	if err := c.trim(ctx, c.passed()); err != nil {
+		return err
+	}
 	return c.committed(ctx, c.machine.Ended, c.passed(), 0)
 }
 

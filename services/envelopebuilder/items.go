@@ -46,6 +46,9 @@ func NewItems(config *listener.Config, maxPage int, put func(seq uint64, json []
 	}
 }
 
+// maxKey leaves room for both keys and the rest of an event, however small the server's messages are.
+func (it *Items) maxKey() int { return min(maxInlineKey, it.maxItem/4) }
+
 // Event implements Output.
 func (it *Items) Event(e envelope.Event) (bool, error) {
 	e.Now = it.Now
@@ -72,7 +75,7 @@ func (it *Items) pageEvent(e envelope.Event) (built bool, err error) {
 	}
 	// From the last member to the first, so that the spans before it stay true.
 	for _, member := range []envelope.Span{spans.Record, spans.DocumentKey, spans.Key} {
-		if len(it.Frame)-body > it.maxItem && (member == spans.Record || member.End-member.Start > maxInlineKey) {
+		if len(it.Frame)-body > it.maxItem && (member == spans.Record || member.End-member.Start > it.maxKey()) {
 			if err := it.refer(e.Seq, member); err != nil {
 				return true, err
 			}
@@ -109,7 +112,7 @@ func (it *Items) changeMessage(e envelope.Event) (built bool, err error) {
 		return false, nil
 	}
 	item := frame.Item{Subject: []byte(it.writer.Subject(e.Change.NS)), Seq: e.Seq, Key: it.key}
-	if len(item.Key) > maxInlineKey {
+	if len(item.Key) > it.maxKey() {
 		item.KeyRef, err = it.store(e.Seq, item.Key)
 		item.Key = nil
 	}
@@ -151,7 +154,7 @@ func (it *Items) Notice(notice page.Notice) {
 func (it *Items) Skipped(c *change.Change) {
 	it.Skips++
 	notice := page.Notice{Type: page.Skipped, Namespaces: []string{string(c.NS)}, Reason: c.Reason}
-	if key, err := it.writer.AppendKey(nil, c); err == nil && len(key) <= maxInlineKey {
+	if key, err := it.writer.AppendKey(nil, c); err == nil && len(key) <= it.maxKey() {
 		notice.Key = key
 	}
 	it.Notice(notice)

@@ -1,6 +1,7 @@
 package bus
 
 import (
+	"bytes"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -14,6 +15,9 @@ import (
 
 	"github.com/mongocdc/mongocdc/shared/page"
 )
+
+// maxChunk is the client library's own size for the messages of an object.
+const maxChunk = 128 << 10
 
 // Records is a listener's Object Store of JSON that is too large for a page.
 //
@@ -37,7 +41,8 @@ func (c *Conn) Records(ctx context.Context, pipe Pipe) (*Records, error) {
 // Put stores JSON that belongs to the event with the given seq.
 func (r *Records) Put(ctx context.Context, seq uint64, json []byte) (page.Ref, error) {
 	ref := page.Ref{Bucket: r.pipe.Records(), Name: fmt.Sprintf("%d-%s", seq, nuid.Next()), Bytes: len(json)}
-	if _, err := r.store.PutBytes(ctx, ref.Name, json); err != nil {
+	meta := jetstream.ObjectMeta{Name: ref.Name, Opts: &jetstream.ObjectMetaOptions{ChunkSize: uint32(min(r.conn.MaxPayload(), maxChunk))}}
+	if _, err := r.store.Put(ctx, meta, bytes.NewReader(json)); err != nil {
 		return page.Ref{}, Explain(err)
 	}
 	return ref, nil
