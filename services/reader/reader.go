@@ -41,11 +41,32 @@ func work(ctx context.Context, task *fleet.Task) error {
 		group.Go(func() error { return r.keepWatch(ctx) })
 	}
 	if task.Share.Slots.Empty() {
-		task.Working()
+		group.Go(func() error { return r.standBy(ctx) })
 	} else {
 		group.Go(func() error { return r.read(ctx) })
 	}
 	return group.Wait()
+}
+
+// standBy says that a reader with nothing to read is fit for a share. One that reaches another cluster is not.
+func (r reader) standBy(ctx context.Context) error {
+	stored, err := r.Current(ctx)
+	if err == nil {
+		_, err = r.verify(ctx, stored)
+	}
+	if err == nil {
+		r.Working()
+	}
+	return err
+}
+
+// verify lists the collections, and fails unless this is the cluster that the cursor belongs to.
+func (r reader) verify(ctx context.Context, stored cursor.Cursor) ([]source.Collection, error) {
+	survey, err := r.mongo.Survey(ctx, r.Config.Selection)
+	if err != nil {
+		return nil, err
+	}
+	return survey, r.mongo.Verify(ctx, stored.Cluster, survey, r.Spec.Name)
 }
 
 // read follows the change streams, and opens them again in another way where an error calls for that.
@@ -75,11 +96,8 @@ func (r reader) read(ctx context.Context) error {
 
 // follow publishes changes from the stored cursor on, until something fails. It reports whether it got anywhere.
 func (r reader) follow(ctx context.Context, stored cursor.Cursor, approach approach) (advanced bool, err error) {
-	survey, err := r.mongo.Survey(ctx, r.Config.Selection)
+	survey, err := r.verify(ctx, stored)
 	if err != nil {
-		return false, err
-	}
-	if err := r.mongo.Verify(ctx, stored.Cluster, survey, r.Spec.Name); err != nil {
 		return false, err
 	}
 	coverage, err := r.mongo.Cover(ctx, r.Config.Selection, r.Share.Slots, survey)

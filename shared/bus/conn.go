@@ -4,6 +4,7 @@ package bus
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -109,6 +110,9 @@ func explainConnect(url string, err error) error {
 	url = secret.RedactURI(url)
 	if errors.Is(err, nats.ErrAuthorization) {
 		return fmt.Errorf("NATS at %s refused the credentials; give --nats-user and --nats-password, --nats-token or --nats-creds: %w", url, err)
+	}
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+		return fmt.Errorf("cannot trust NATS at %s (%w); give its authority with --nats-ca, and use a host name that its certificate has", url, err)
 	}
 	if _, malformed := errors.AsType[*neturl.Error](err); malformed { // its text would repeat a password
 		return fmt.Errorf("%s is not a NATS URL; write it as nats://host:4222", url)
