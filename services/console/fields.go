@@ -64,7 +64,7 @@ var formSections = []formSection{
 	{Title: "What to send", Fields: []formField{
 		{Key: "fields", Label: "Fields to include", Kind: listField, Placeholder: "after",
 			Hint: "Paths go inside: `after.address.city` includes, and `-after.card` leaves out."},
-		{Key: "maxWaitTime", Label: "Max wait time", Kind: textField, Half: true, Placeholder: "300", Hint: "For a page to fill: seconds, or with a unit, as in `5s`."},
+		{Key: "maxWaitTime", Label: "Max wait time", Kind: textField, Half: true, Placeholder: "300", Hint: "Seconds for a page to fill, or as in `5s`."},
 		{Key: "pageSize", Label: "Page size", Kind: textField, Half: true, Placeholder: "250", Hint: "The most events in a page."},
 		{Key: "dataURITemplate", Label: "Data URI template", Kind: codeField, Placeholder: "https://admin.example.com/orders/{{record._id}}",
 			Hint: "A link back to the record, shown with each of its errors."},

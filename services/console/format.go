@@ -65,7 +65,7 @@ func seconds(n int64) string {
 	}
 }
 
-var plainFirstWord = regexp.MustCompile(`^[a-z]+( |$)`)
+var plainFirstWord = regexp.MustCompile(`^(pre-)?[a-z]+[,;]?( |$)`)
 
 // sentence dresses a message for a page. A name such as shop.orders keeps its case.
 func sentence(text string) string {

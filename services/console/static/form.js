@@ -31,7 +31,7 @@ function edited() {
 async function suggestCollections() {
   const connection = form.elements.connection.value;
   if (connection === suggestedFor) return;
-  if (suggestedFor) check(0);
+  if (suggestedFor) check(0); // one that was just made is chosen without an input event
   suggestedFor = connection;
   const update = await request(`/connections/${connection}/suggestions`).then(response => response.json(), () => ({}));
   if (update.html && connection === suggestedFor) place(update.html);
@@ -40,6 +40,12 @@ async function suggestCollections() {
 // Double quotes make a comma part of a name.
 const quoted = name => (/[,"]/.test(name) ? `"${name.replaceAll('"', '""')}"` : name);
 const itemsOf = input => (input.value.match(/(?:"[^"]*"|[^,])+/g) ?? []).map(item => item.trim()).filter(Boolean);
+
+// A blank list of fields stands for its default, which is the placeholder.
+function chosen(group) {
+  const input = document.getElementById(group.dataset.for);
+  return input.value.trim() || !("paths" in group.dataset) ? itemsOf(input) : [input.placeholder];
+}
 
 // begun is the last item, while it is only the start of a suggestion.
 function begun(group, items) {
@@ -51,13 +57,14 @@ function begun(group, items) {
 
 // showChips shows the suggestions that fit what is being typed. They take one tab stop, and arrow keys.
 function showChips() {
+  form.elements.fields.placeholder = form.elements.output.value === "events" ? "*" : "after";
   for (const group of form.querySelectorAll(".chips")) {
-    const items = itemsOf(document.getElementById(group.dataset.for));
+    const items = chosen(group);
     const start = begun(group, items);
     const shown = [];
     for (const chip of group.children) {
       const name = quoted(chip.dataset.key);
-      const deep = "shallow" in group.dataset && name.split(".").length > 2;
+      const deep = "paths" in group.dataset && name.split(".").length > 2;
       const fits = start ? name.includes(start) : !deep || items.includes(name);
       chip.hidden = chip !== document.activeElement && !(fits && shown.length < mostChips);
       chip.ariaPressed = items.includes(name);
@@ -73,9 +80,10 @@ function toggleChip(chip) {
   const group = chip.parentElement;
   const input = document.getElementById(group.dataset.for);
   const name = quoted(chip.dataset.key);
-  let items = itemsOf(input);
+  let items = chosen(group);
   if (begun(group, items)) items.push((items.pop().startsWith("-") ? "-" : "") + name);
-  else items = items.includes(name) ? items.filter(item => item !== name) : [...items, name];
+  else if (items.includes(name)) items = items.filter(item => item !== name);
+  else items = [...items.filter(item => !("paths" in group.dataset && name.startsWith(`${item}.`))), name]; // a path narrows its parent
   input.value = [...new Set(items)].join(", ");
   edited();
 }
