@@ -30,7 +30,8 @@ func SharedMongo(t T) *Mongo {
 		t.Fatalf("SharedMongo needs: func TestMain(m *testing.M) { testbed.Main(m) }")
 	}
 	if shared.mongo == nil {
-		shared.mongo = StartMongo(outliving{scope{t, shared.cleanups}}, MongoOptions{})
+		// With the smallest cache, MongoDB refuses some writes of very large documents.
+		shared.mongo = StartMongo(outliving{scope{t, shared.cleanups}}, MongoOptions{CacheGB: 1})
 	}
 	own := *shared.mongo
 	own.t = t

@@ -140,6 +140,9 @@ func TestAChangeThatMongoDBCannotSendIsAnnouncedAndPassed(t *testing.T) {
 	t.Parallel()
 	s := oneProcess(t)
 	pages := s.listen("orders")
+	// Its stream is on the whole deployment, and meets those changes although it does not select them.
+	elsewhere := testbed.SharedMongo(t).NewDatabase()
+	bystander := s.Listen(elsewhere, "bystander", "collections: too large for a token, "+s.db.NS("users"))
 
 	for collection, document := range map[string]bson.D{
 		"too large for a token":    padded(strings.Repeat("k", 9*megabyte), 0),
@@ -154,5 +157,6 @@ func TestAChangeThatMongoDBCannotSendIsAnnouncedAndPassed(t *testing.T) {
 		require.Contains(t, notice.Reason, "_id")
 	}
 	pages.ExpectNoMore(s.db, "orders")
-	require.Empty(t, pages.UnreadNotices())
+	bystander.ExpectNoMore(s.db, "users")
+	require.Empty(t, append(pages.UnreadNotices(), bystander.UnreadNotices()...))
 }

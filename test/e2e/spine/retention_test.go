@@ -138,7 +138,8 @@ func TestTheStreamsBetweenServicesAreTrimmed(t *testing.T) {
 	pages := s.listen("orders")
 
 	s.fill()
-	pages.Drain(s.db, "orders")
+	pages.Events(fillCount)
+	pages.ExpectNoMore(s.db, "orders") // the newest frame always stays, so make it a small one
 
 	for _, stream := range []string{"MONGOCDC_CHANGES", "MONGOCDC_EVENTS"} {
 		s.awaitStream(stream, "be trimmed", func(state jetstream.StreamState) bool { return state.Bytes < tightBytes })
