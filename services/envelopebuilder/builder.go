@@ -148,7 +148,7 @@ func (b *builder) explain(ctx context.Context, err error) error {
 	}
 	if state, err := b.out.log.State(ctx); err != nil {
 		return err
-	} else if state.LastSeq != b.out.last {
+	} else if state.LastSeq != b.out.last.Last {
 		return bus.ErrFenced
 	}
 	return fault.Mark(fault.Lasting, fmt.Errorf(

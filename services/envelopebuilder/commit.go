@@ -27,8 +27,8 @@ type committer struct {
 	gauge   *bus.Gauge
 	trimmer *bus.Trimmer
 	flight  bus.Flight
-	// last is the sequence of the last frame in EVENTS, and ended the last job closed. The flight owns them.
-	last  uint64
+	// last is the last frame in EVENTS, and ended the last job closed. The flight owns them.
+	last  bus.Span
 	ended cursor.Finished
 	// trimmed is the last trim that was done.
 	trimmed atomic.Pointer[trim]
@@ -48,11 +48,22 @@ type trim struct {
 	ranges  map[int]uint64
 }
 
-func newCommitter(b *builder, log *bus.Log, last uint64) *committer {
-	return &committer{
-		builder: b, log: log, gauge: log.Gauge(), trimmer: bus.NewTrimmer(trimStep),
+func newCommitter(b *builder, log *bus.Log, last bus.Span) *committer {
+	c := &committer{
+		builder: b, log: log, trimmer: bus.NewTrimmer(trimStep),
 		last: last, seq: b.machine.Seq, checkpointEnded: b.machine.Ended,
 	}
+	c.gauge = &bus.Gauge{Size: c.backlog}
+	return c
+}
+
+// backlog is the size of EVENTS, or nothing if only its last frame is left. That is never trimmed, however large.
+func (c *committer) backlog(ctx context.Context) (uint64, error) {
+	state, err := c.log.State(ctx)
+	if state.FirstSeq >= c.last.First {
+		return 0, err
+	}
+	return state.Bytes, err
 }
 
 // catchUp does what a predecessor may not have lived to do after its last write.
@@ -95,11 +106,11 @@ func (c *committer) send(ctx context.Context) error {
 				return err
 			}
 		}
-		span, err := c.log.Append(ctx, bus.Frames, bus.AfterStream(c.last), data)
+		span, err := c.log.Append(ctx, bus.Frames, bus.AfterStream(c.last.Last), data)
 		if err != nil {
 			return err
 		}
-		c.last = span.Last
+		c.last = span
 		c.Update(func(r *store.Report) { r.Seq, r.Events, r.Skipped = seq, r.Events+events, r.Skipped+skips })
 		return c.committed(ctx, ended, passed, bytes)
 	})

@@ -87,7 +87,10 @@ func (m *Machine) beginEpoch(origin cursor.Origin) {
 		from := min(cmp.Or(m.Watermark.Oldest(cursor.AllSlots), origin.Start), origin.Start).Time()
 		m.Out.Notice(page.Notice{Type: page.Gap, All: true, From: from.Format(time.RFC3339), To: to.Format(time.RFC3339), Reason: origin.Gap})
 	}
-	m.Watermark = cursor.Positions{{Slots: cursor.AllSlots, Token: origin.Start}}
+	if origin.Onward == 0 || m.Epoch < origin.Onward {
+		m.Watermark = nil
+	}
+	m.Watermark = m.Watermark.Advance(cursor.AllSlots, origin.Start)
 	if origin.Snapshot > m.Ended.Job {
 		m.Awaited, m.Rows = origin.Snapshot, 0 // its first frames may have been passed over while another was awaited
 	}

@@ -59,11 +59,11 @@ func resume(ctx context.Context, task *fleet.Task) (*builder, error) {
 	return b, b.out.catchUp(ctx)
 }
 
-// loadCheckpoint returns the sequence of the frame that it came from.
-func (b *builder) loadCheckpoint(ctx context.Context, events *bus.Log) (uint64, error) {
+// loadCheckpoint returns the span of the frame that it came from.
+func (b *builder) loadCheckpoint(ctx context.Context, events *bus.Log) (bus.Span, error) {
 	state, err := events.State(ctx)
 	if err != nil {
-		return 0, err
+		return bus.Span{}, err
 	}
 	last, err := events.Last(ctx, bus.Frames)
 	switch {
@@ -77,10 +77,10 @@ func (b *builder) loadCheckpoint(ctx context.Context, events *bus.Log) (uint64, 
 			"the stream %s was purged, and with it the count of events; delete the listener and apply it again", b.Pipe().Stream(bus.Events)))
 	}
 	if b.machine.Settings > b.Generation {
-		return 0, cursor.ErrSuperseded
+		return bus.Span{}, cursor.ErrSuperseded
 	}
 	b.machine.Settings = b.Generation
-	return last.Last, err
+	return last.Span, err
 }
 
 // loadPlan reads a job's plan. That of a job which was called off may be gone, and no longer matters.

@@ -31,7 +31,7 @@ func (r reader) loseHistory(ctx context.Context, tried cursor.Cursor) error {
 			return fault.Mark(fault.Lasting, fmt.Errorf(
 				"%s; run `mongocdc cursor reset %s` to go on from now, or set snapshot.mode: when_needed to reload the collections", lost, r.Spec.Name))
 		}
-		c.Place(now, c.Cluster, cursor.GapHistoryLost, &cursor.Request{Reason: cursor.GapHistoryLost})
+		c.SkipAhead(now, c.Cluster, cursor.GapHistoryLost, &cursor.Request{Reason: cursor.GapHistoryLost})
 		return nil
 	})
 	if err != nil {

@@ -36,6 +36,9 @@ type Origin struct {
 	Snapshot JobID `json:"snapshot,omitempty"`
 	// Gap is why the epoch does not join the one before; it is empty for the first.
 	Gap string `json:"gap,omitempty"`
+	// Onward is the earliest epoch since which the cursor has only skipped ahead, or zero. What those epochs
+	// delivered after Start, before they were fenced off, is not delivered again.
+	Onward uint64 `json:"onward,omitempty"`
 }
 
 // The reasons for a gap.
@@ -66,6 +69,14 @@ func (c *Cursor) Place(start Token, cluster Cluster, gap string, snapshot *Reque
 	c.Jobs = nil
 	if snapshot != nil {
 		c.Origin.Snapshot = c.Enqueue(*snapshot)
+	}
+}
+
+// SkipAhead is Place at the present moment, which readers of the old epoch may pass before they hear of it.
+func (c *Cursor) SkipAhead(now Token, cluster Cluster, gap string, snapshot *Request) {
+	since, ahead := cmp.Or(c.Origin.Onward, c.Epoch), c.Cluster.Same(cluster) && c.Origin.Start <= now
+	if c.Place(now, cluster, gap, snapshot); ahead {
+		c.Origin.Onward = since
 	}
 }
 
