@@ -56,6 +56,7 @@ services:
     profiles: [demo]
     image: mongo:8.0
     command: [mongod, --replSet, rs0, --bind_ip_all, --quiet]
+    attach: false # its log would bury the events
     restart: unless-stopped
     volumes: ["mongo:/data/db"]
     healthcheck:

@@ -136,8 +136,11 @@ func oplogWarning(behind, headroom time.Duration) string {
 }
 
 func timeSpan(d time.Duration) string {
+	const day = 24 * time.Hour
 	if d < time.Second {
 		return "0 seconds"
+	} else if d >= day {
+		return english.Plural(int(d/day), "day", "")
 	}
 	return strings.TrimSpace(humanize.RelTime(time.Time{}, time.Time{}.Add(d), "", ""))
 }
