@@ -124,8 +124,8 @@ func (m *mirror) setListener(u store.Update[store.Listener]) bool {
 }
 
 func (m *mirror) setCursor(u store.Update[cursor.Cursor]) bool {
-	old, now := m.cursors[u.Key], u.Value
-	if !u.Deleted && old.Era == now.Era && old.LastJob == now.LastJob && len(old.Jobs) == len(now.Jobs) {
+	old, known := m.cursors[u.Key]
+	if now := u.Value; known && !u.Deleted && old.Era == now.Era && old.LastJob == now.LastJob && len(old.Jobs) == len(now.Jobs) {
 		return false // only its positions moved
 	}
 	return keepIn(m.cursors)(u)
