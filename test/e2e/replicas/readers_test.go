@@ -89,3 +89,23 @@ func TestReaderThatCannotReachMongoDBGivesUpItsShare(t *testing.T) {
 	audit.CatchUp()
 	audit.Finish()
 }
+
+func TestReaderOnAnotherClusterTakesNoShare(t *testing.T) {
+	t.Parallel()
+	db := shopOf(t, "market")
+	elsewhere := testbed.StartMongo(t, testbed.MongoOptions{}).Database(db.Name())
+	d := testbed.RunServices(t, testbed.Options{Env: []string{"MONGODB_URI=" + db.URI()}}, testbed.Reader, testbed.EnvelopeBuilder, testbed.Batcher)
+	astray := testbed.RunServices(t, testbed.Options{NATS: d.NATS, Env: []string{"MONGODB_URI=" + elsewhere.URI()}}).Start(testbed.Reader)
+	d.Apply(strings.Replace(db.ListenerFile("shop", "collections: "+strings.Join(six, ", ")), db.URI(), "${MONGODB_URI}", 1))
+	elsewhere.StartWriter(six...)
+	audit := db.StartWriter(six...).Audit(d.NATS.Subscribe("shop"))
+	testbed.Eventually(t, "the stray reader to say why it fails", func() bool { return strings.Contains(astray.Output(), "another cluster") })
+
+	// Several heartbeats pass in this many rounds, at each of which it could claim to have recovered.
+	for range 12 {
+		audit.CatchUp()
+	}
+	waitDealt(t, d, "shop", 6, d.Replicas(testbed.Reader)[0])
+	require.NotContains(t, astray.Output(), "going on")
+	audit.Finish()
+}
