@@ -1,14 +1,17 @@
 package snapshots
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"os"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/mongocdc/mongocdc/test/testbed"
 )
@@ -78,6 +81,41 @@ func TestLiveChangesFlowWhileABackfillHasNoSnapshotter(t *testing.T) {
 	s.expectEachRowOnce(append(lines, f.through("snapshot_finished")...), interruptible)
 	f.expectCopy("orders", everything)
 	require.Zero(t, command.Wait(), command.Output())
+}
+
+func TestRowNeverComesAfterANewerChange(t *testing.T) {
+	s := newShop(t)
+	s.fill("counters", 6)
+	f := s.listen("main", properties(shortBackfillSteps), `pipeline: '[{$match: {"ns.coll": "counters"}}]'`)
+	s.set("counters", 1, "n", 1)
+	f.expect("u counters 1")
+
+	// Rows pass through the pipeline in an aggregate, so this leaves them to grow old once they are read.
+	s.db.FailCommand(testbed.Failure{Commands: []string{"aggregate"}, Delay: 150 * time.Millisecond})
+	ctx, stop := context.WithCancel(t.Context())
+	var writer sync.WaitGroup
+	defer writer.Wait()
+	defer stop()
+	writer.Go(func() {
+		for ctx.Err() == nil {
+			_, _ = s.db.Collection("counters").UpdateMany(ctx, everything, bson.M{"$inc": bson.M{"n": 1}}) // the events show that it works
+		}
+	})
+	s.MustCLI("snapshot", "main")
+	stop()
+	f.through("snapshot_finished")
+
+	newest := map[string]int{}
+	for _, event := range f.events {
+		var counter struct{ N int }
+		require.NoError(t, event.Decode("after", &counter))
+		if key := string(event.Key); event.Op == "u" {
+			newest[key] = counter.N
+		} else {
+			require.GreaterOrEqual(t, counter.N, newest[key], "the row with seq %d", event.Seq)
+		}
+	}
+	require.Len(t, newest, 6, "every counter has changed")
 }
 
 func TestSnapshotCommandTakesCollectionsAndAFilter(t *testing.T) {

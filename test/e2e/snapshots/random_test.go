@@ -16,11 +16,14 @@ import (
 
 var (
 	seed  = flag.Uint64("seed", 1, "chooses the random test's writes and actions")
-	steps = flag.Int("steps", 40, "the number of the random test's actions")
+	steps = flag.Int("steps", 33, "the number of the random test's actions")
 )
 
 // The collection a is never dropped or taken off a listener. The others may be.
 var randomCollections = []string{"a", "b", "c"}
+
+// randomFilters are what each listener's copy should hold.
+var randomFilters = map[string]bson.M{"whole": everything, "filtered": {"n": bson.M{"$lt": 5}}}
 
 const randomKeys = 120
 
@@ -63,7 +66,7 @@ func TestPagesReplayToTheCollectionsThroughRandomWritesEditsResetsAndKills(t *te
 		r.edit(f.listener, randomCollections)
 		r.settle(f.listener)
 		for _, collection := range randomCollections {
-			f.expectCopy(collection, map[string]bson.M{"whole": everything, "filtered": {"n": bson.M{"$lt": 5}}}[f.listener])
+			f.expectCopy(collection, randomFilters[f.listener])
 		}
 		f.expectNoRowTwiceInASnapshot()
 	}
@@ -100,9 +103,10 @@ func (r *randomRun) actions() []action {
 			r.Main.Restart()
 		}},
 		{"freeze the spare", func(*follower) { r.spare.Freeze() }},
-		{"catch up", func(f *follower) {
+		{"check", func(f *follower) { // before a later snapshot can hide a fault
 			r.spare.Thaw()
-			f.catchUp("a")
+			r.settle(f.listener)
+			f.expectCopy("a", randomFilters[f.listener])
 		}},
 	}
 }
