@@ -150,7 +150,11 @@ func (c *Control) ResetCursor(ctx context.Context, reset *Reset) error {
 	}
 	if _, err := c.Store.Cursors.Change(ctx, l.Key(), func(stored *cursor.Cursor) error {
 		stored.Align(l.Generation, l.Backfill)
-		stored.Place(start, cluster, cursor.GapReset, reset.snapshot)
+		if reset.at == nil {
+			stored.SkipAhead(start, cluster, cursor.GapReset, reset.snapshot)
+		} else {
+			stored.Place(start, cluster, cursor.GapReset, reset.snapshot)
+		}
 		return nil
 	}); err != nil {
 		return err
