@@ -36,8 +36,7 @@ func TestCollectionReplacedByRenameOrOutIsAnnouncedAndBackfilled(t *testing.T) {
 
 	noData.expect("rename orders", "rename orders")
 	s.insert("orders", 5)
-	noData.through("c orders 5")
-	require.Empty(t, rows(noData.unread))
+	require.Empty(t, rows(noData.through("c orders 5")))
 	s.expectNoSnapshotDue("no_data")
 }
 

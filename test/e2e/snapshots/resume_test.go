@@ -2,6 +2,7 @@ package snapshots
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"unicode"
 
@@ -90,10 +91,18 @@ func TestFailedReadsAndLostCursorsDelayASnapshotButDoNotEndIt(t *testing.T) {
 	f := s.listen("main", mode("initial", shortSteps))
 	lines := f.through("r orders")
 
+	// The pause keeps the snapshot from ending while another test has the server's one fail point.
+	failReads := func(code int) (stop func()) {
+		s.MustCLI("pause", "main")
+		defer s.MustCLI("resume", "main")
+		return s.db.FailCommand(testbed.Failure{Commands: []string{"find"}, ErrorCode: code})
+	}
 	const cursorNotFound, unauthorized = 43, 13
-	s.db.FailCommand(testbed.Failure{Commands: []string{"find"}, ErrorCode: cursorNotFound})
-	require.Contains(t, s.WaitState("main", "waiting").Reason, "read "+s.db.NS("orders"))
-	stop := s.db.FailCommand(testbed.Failure{Commands: []string{"find"}, ErrorCode: unauthorized})
+	failReads(cursorNotFound)
+	s.WaitStatus("main", "wait for its reads", func(status testbed.Status) bool {
+		return status.State == "waiting" && strings.Contains(status.Reason, "read "+s.db.NS("orders"))
+	})
+	stop := failReads(unauthorized)
 	s.WaitState("main", "failed")
 	require.NotEmpty(t, s.cursor("main").Snapshots)
 	stop()
