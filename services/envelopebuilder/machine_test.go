@@ -20,6 +20,8 @@ import (
 
 const orders, users namespace.Name = "shop.orders", "shop.users"
 
+var cluster = cursor.Cluster{ID: "one"}
+
 // transcript is the machine's output, a line for each item.
 type transcript []string
 
@@ -60,7 +62,7 @@ type bench struct {
 func newBench(t *testing.T, snapshot *cursor.Request) *bench {
 	b := &bench{T: t}
 	b.Machine = &envelopebuilder.Machine{Out: &b.out}
-	b.cursor.Place(token(0), cursor.Cluster{}, "", snapshot)
+	b.cursor.Place(token(0), cluster, "", snapshot)
 	require.NoError(t, b.take(frame.Marker(b.cursor)))
 	return b
 }
@@ -165,11 +167,20 @@ func TestDamagedRecordsAreAnError(t *testing.T) {
 func TestAResetAnnouncesAGapAndSeqGoesOn(t *testing.T) {
 	b := newBench(t, nil)
 	b.read(cursor.AllSlots, 0, 5, insert(5, orders))
-	b.cursor.Place(token(20), cursor.Cluster{}, cursor.GapReset, nil)
+	b.cursor.Place(token(20), cluster, cursor.GapReset, nil)
 	b.read(cursor.AllSlots, 20, 21, insert(21, orders))
-	b.cursor.Place(token(4), cursor.Cluster{}, cursor.GapReset, nil)
+	b.cursor.Place(token(4), cluster, cursor.GapReset, nil)
 	b.read(cursor.AllSlots, 4, 5, insert(5, orders))
 	b.expect("1 c shop.orders@5", "gap 05Z-20Z", "2 c shop.orders@21", "gap 04Z-04Z", "3 c shop.orders@5")
+}
+
+func TestSkippingAheadRepeatsNothingThatTheOldEpochStillDelivered(t *testing.T) {
+	b := newBench(t, nil)
+	late := reach(b.cursor, slotOf(orders), 0, 6)
+	b.cursor.SkipAhead(token(5), cluster, cursor.GapHistoryLost, nil)
+	require.NoError(t, b.take(late, insert(6, orders)))
+	b.read(cursor.AllSlots, 5, 8, insert(6, orders), insert(7, users), insert(8, orders))
+	b.expect("1 c shop.orders@6", "gap 00Z-05Z", "2 c shop.users@7", "3 c shop.orders@8")
 }
 
 func TestEachSideOfARenameIsAnnouncedOnceInItsOwnOrder(t *testing.T) {
