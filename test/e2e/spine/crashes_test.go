@@ -64,8 +64,12 @@ func TestEveryChangeArrivesOnceAndInOrderThroughCrashes(t *testing.T) {
 		stop()
 		require.NoError(t, writer.Wait())
 
+		// Until a dead reader is missed it keeps a share, so one collection's end says nothing of another's.
+		for collection := range load.made {
+			events = append(events, pages.Drain(s.db, collection)...)
+		}
 		arrived := map[string][]string{}
-		for _, event := range append(events, pages.Drain(s.db, "sentinels")...) {
+		for _, event := range events {
 			_, collection, _ := strings.Cut(event.NS, ".")
 			version := event.Field("updatedFields.version")
 			if version == "" {
