@@ -114,7 +114,7 @@ func (d *Deployment) aggregate(ctx context.Context, database string, collation b
 	defer cancel()
 	o := options.Aggregate().SetBatchSize(math.MaxInt32)
 	if collation != nil {
-		o.SetCustom(bson.M{"collation": collation})
+		o.SetCustom(bson.M{"collation": collation}) //nolint:staticcheck // SetCollation cannot say false where a locale defaults to true
 	}
 	found, err := d.client.Database(database, options.Database().SetReadConcern(readconcern.Local())).Aggregate(ctx, stages, o)
 	if err != nil {

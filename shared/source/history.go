@@ -12,8 +12,8 @@ import (
 // Remembers reports whether the oplog still reaches back to a token. Any user who can watch the selection may ask.
 func (d *Deployment) Remembers(ctx context.Context, selection listener.Selection, start cursor.Token) (bool, error) {
 	streams, err := d.Try(ctx, selection, Query{From: start.ClusterTime(), Await: time.Millisecond, Patience: 2 * time.Second})
-	defer streams.Close(ctx)
 	if err == nil {
+		defer streams.Close(ctx)
 		_, err = streams[0].Next(ctx) // the server looks at the oplog only now
 	}
 	switch {

@@ -46,6 +46,9 @@ func (d *Deployment) HasUnsendable(ctx context.Context, ns namespace.Name, query
 	until := query.SendableUntil
 	query.SendableUntil, query.Stages, query.Await = bson.Timestamp{}, []bson.Raw{only}, 10*time.Millisecond
 	streams, err := d.Watch(ctx, coverNamed([]namespace.Name{ns}), query)
+	if err != nil {
+		return false, err
+	}
 	defer streams.Close(ctx)
 	for batch := (Batch{}); err == nil && len(batch.Events) == 0; batch, err = streams[0].Next(ctx) {
 		if !batch.Through.ClusterTime().Before(until) {

@@ -155,7 +155,7 @@ func TestAnUpdateWhoseDocumentHasGoneIsStillAnUpdate(t *testing.T) {
 	s.insert("drafts", 3)
 	pages := s.listen("orders")
 
-	s.paused("orders", func() {
+	s.paused(func() {
 		s.db.Update("orders", 1, set("n", 1))
 		s.db.Update("orders", 2, set("n", 2))
 		s.db.Delete("orders", 1)

@@ -40,7 +40,7 @@ func TestRemovingTheCollectionOfTheLastEventKeepsTheCursor(t *testing.T) {
 	s.insert("a", 2)
 	expect(t, pages, "c b 1", "c a 2")
 
-	s.paused("orders", func() {
+	s.paused(func() {
 		s.listen("orders", "collections: b")
 		s.insert("a", 3)
 		s.insert("b", 4)
@@ -70,7 +70,7 @@ func TestACatchUpThatOutlastsTheTimeoutStillEnds(t *testing.T) {
 	s := oneProcess(t)
 	pages := s.listen("orders", "collections: orders", "properties: {mongodb.socket.timeout.ms: 50, cursor.max.await.time.ms: 10}")
 
-	s.paused("orders", func() {
+	s.paused(func() {
 		s.insert("unwatched", upTo(1000)...)
 		s.insert("orders", 1)
 		// The delay stands for a scan of a long stretch of oplog, which each new attempt would begin again.

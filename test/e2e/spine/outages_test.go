@@ -17,7 +17,7 @@ func TestAListenerWaitsForMongoDBAndGoesOn(t *testing.T) {
 	expect(t, pages, "c orders 1")
 
 	mongo.Servers[0].Kill()
-	s.awaitReason("orders", "waiting", "cannot reach MongoDB at "+mongo.Servers[0].Address)
+	s.awaitReason("waiting", "cannot reach MongoDB at "+mongo.Servers[0].Address)
 	mongo.Servers[0].Restart()
 	mongo.Primary()
 
@@ -52,7 +52,7 @@ func TestAListenerNamesTheServiceThatItLacks(t *testing.T) {
 	s.insert("orders", 1) // the starting point was fixed by apply, with no reader running
 
 	for _, service := range []string{testbed.Reader, testbed.EnvelopeBuilder, testbed.Batcher} {
-		s.awaitReason("orders", "waiting", "start `mongocdc "+service+"`")
+		s.awaitReason("waiting", "start `mongocdc "+service+"`")
 		s.Start(service)
 	}
 

@@ -122,7 +122,7 @@ func TestAPasswordIsTakenAsTypedAndNeverShown(t *testing.T) {
 		setPassword(changed)
 		s.insert("orders", 2)
 	})
-	shown += string(s.awaitReason("orders", "failed", "refused the user name or password").Raw)
+	shown += string(s.awaitReason("failed", "refused the user name or password").Raw)
 	setPassword(password)
 	shown += s.Apply(fileFor(s.db.AsUser(nil).URI(), "mongodb.user: cdc", fmt.Sprintf("mongodb.password: %q", password))).Output()
 	expect(t, pages, "c orders 2")

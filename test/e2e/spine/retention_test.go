@@ -44,7 +44,7 @@ func TestAFullListenerWaitsAndNamesWhoHoldsItUp(t *testing.T) {
 		s.fill()
 		quick.Events(5)
 
-		s.awaitReason("orders", "waiting", "subscriber slow has not")
+		s.awaitReason("waiting", "subscriber slow has not")
 		state := s.stream("MONGOCDC_PAGES_orders")
 		require.EqualValues(t, 1, state.FirstSeq)
 		require.Less(t, state.Bytes, uint64(tightBytes+2*fillSize))
@@ -65,7 +65,7 @@ func TestAFullListenerWithoutASubscriberKeepsEveryPage(t *testing.T) {
 	s := oneProcess(t)
 	pages := s.listen("orders", tight+", age: 1s}")
 	s.fill()
-	s.awaitReason("orders", "waiting", "no durable subscriber")
+	s.awaitReason("waiting", "no durable subscriber")
 
 	s.listen("orders", "retention: {bytes: 1GB}")
 
@@ -156,14 +156,14 @@ func TestABacklogOfLargeDocumentsWaitsInMongoDB(t *testing.T) {
 	s.listen("orders", "retention: {bytes: 10MB}", "subscribers: [warehouse]")
 
 	// Small updates, each of which brings its large document.
-	s.paused("orders", func() {
+	s.paused(func() {
 		for n := range documents {
 			_, err := s.db.Collection("orders").UpdateByID(t.Context(), 1, set("n", n))
 			require.NoError(t, err)
 		}
 	})
 
-	s.awaitReason("orders", "waiting", "subscriber warehouse")
+	s.awaitReason("waiting", "subscriber warehouse")
 	s.awaitStream("MONGOCDC_CHANGES", "fill", func(state jetstream.StreamState) bool { return state.Bytes >= 256*megabyte })
 	s.WaitStatus("orders", "lag", func(status testbed.Status) bool { return *status.LagSeconds > 0 })
 	require.Less(t, s.stream("MONGOCDC_CHANGES").Bytes, uint64(256*megabyte+2*size))

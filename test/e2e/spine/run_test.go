@@ -60,7 +60,7 @@ func TestRunAppliesItsFileAtEachStart(t *testing.T) {
 		proxy.Cut()
 		s.insert("orders", 1)
 	})
-	s.awaitReason("orders", "waiting", "cannot reach")
+	s.awaitReason("waiting", "cannot reach")
 	proxy.Heal()
 
 	expect(t, s.NATS.Subscribe("orders"), "c orders 1")

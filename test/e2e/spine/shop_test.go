@@ -78,11 +78,11 @@ func (s *shop) crash(meanwhile func()) {
 	}
 }
 
-// paused makes changes that a listener reads only once they are all made.
-func (s *shop) paused(listener string, meanwhile func()) {
-	s.MustCLI("pause", listener)
+// paused makes changes that the listener orders reads only once they are all made.
+func (s *shop) paused(meanwhile func()) {
+	s.MustCLI("pause", "orders")
 	meanwhile()
-	s.MustCLI("resume", listener)
+	s.MustCLI("resume", "orders")
 }
 
 // insert inserts documents that have only an _id.
@@ -123,9 +123,9 @@ func (s *shop) awaitCursor(listener string) {
 	})
 }
 
-// awaitReason waits until a listener is in a state, for a reason that holds the given text.
-func (s *shop) awaitReason(listener, state, reason string) testbed.Status {
-	return s.WaitStatus(listener, fmt.Sprintf("be %s with %q", state, reason), func(status testbed.Status) bool {
+// awaitReason waits until the listener orders is in a state, for a reason that holds the given text.
+func (s *shop) awaitReason(state, reason string) testbed.Status {
+	return s.WaitStatus("orders", fmt.Sprintf("be %s with %q", state, reason), func(status testbed.Status) bool {
 		return status.State == state && strings.Contains(status.Reason, reason)
 	})
 }
