@@ -2,7 +2,6 @@ package control
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/mongocdc/mongocdc/shared/cursor"
 	"github.com/mongocdc/mongocdc/shared/listener"
+	"github.com/mongocdc/mongocdc/shared/secret"
 	"github.com/mongocdc/mongocdc/shared/source"
 	"github.com/mongocdc/mongocdc/shared/store"
 )
@@ -24,6 +24,16 @@ const (
 )
 
 func (c *Control) checkMongoDB(ctx context.Context, f *findings, l store.Listener, status Status) {
+	connection, err := c.Store.Connections.Get(ctx, l.Spec.Connection)
+	if f.failed("connection", err) {
+		return
+	}
+	// The services have an environment of their own. If theirs lacks a variable too, the listener's state says so.
+	if _, err := secret.Expand(connection.Value.URI); err != nil {
+		cause, _, _ := strings.Cut(err.Error(), "; ")
+		f.add(SeverityWarning, "connection", "set it here too, or run the check where the services run", "MongoDB was not checked: %s here", cause)
+		return
+	}
 	config, mongo, err := c.Source(ctx, l)
 	if f.failed("connection", err) {
 		return
@@ -87,15 +97,15 @@ func checkCollections(f *findings, config *listener.Config, survey []source.Coll
 // checkHistory opens a stream at the cursor, which needs no privilege beyond the listener's, and then measures what
 // is left where it may.
 func checkHistory(ctx context.Context, f *findings, mongo *source.Deployment, config *listener.Config, at cursor.Token) {
-	err := tryStart(ctx, mongo, config.Selection, at)
-	if _, lost := errors.AsType[Refusal](err); lost && time.Since(at.Time()) > 0 {
+	remembered, err := mongo.Remembers(ctx, config.Selection, at)
+	if f.failed("oplog", err) {
+		return
+	} else if !remembered {
 		fix := fmt.Sprintf("go on from now with `mongocdc cursor reset %s`, or set snapshot.mode: when_needed to reload the collections", config.Name)
 		if config.Snapshot.Mode.RecoversLostHistory() {
 			fix = "once it runs, the listener announces the gap and takes a new snapshot; enlarge the oplog for next time"
 		}
 		f.add(SeverityError, "oplog", fix, "history lost: the oplog no longer reaches back to the cursor (%s)", at.Time().Format(time.RFC3339))
-		return
-	} else if !lost && f.failed("oplog", err) {
 		return
 	}
 	if oplog, err := mongo.Oplog(ctx); !f.failed("oplog", err) {

@@ -62,6 +62,17 @@ func TestCheckNamesWhatToFix(t *testing.T) {
 	check(t, d, "orders").one(t, "ok", "pre-images")
 }
 
+func TestCheckSaysWhenItLacksAVariable(t *testing.T) {
+	t.Parallel()
+	db := testbed.SharedMongo(t).NewDatabase()
+	d := testbed.RunServices(t, testbed.Options{Env: []string{"MONGO_SHOP=" + db.URI()}})
+	d.Apply(strings.Replace(db.ListenerFile("orders"), db.URI(), "${MONGO_SHOP}", 1))
+	check(t, d).one(t, "ok", "connection")
+
+	elsewhere := testbed.RunServices(t, testbed.Options{NATS: d.NATS})
+	require.Contains(t, check(t, elsewhere).one(t, "warning", "connection").Message, "MONGO_SHOP is not set here")
+}
+
 func TestCheckFollowsAListenerIntoTrouble(t *testing.T) {
 	t.Parallel()
 	mongo := testbed.StartMongo(t, testbed.MongoOptions{Auth: true, SmallOplog: true})
