@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -72,19 +73,26 @@ func (c *Conn) AddSubjects(ctx context.Context, listener string, subjects []stri
 		return err
 	}
 	config := stream.CachedInfo().Config
-	had := len(config.Subjects)
+	had := slices.Clone(config.Subjects)
 	for _, subject := range subjects {
-		if !slices.Contains(config.Subjects, subject) {
-			config.Subjects = append(config.Subjects, subject)
+		// A stream's subjects may not overlap, so of two that do, the wider one stays.
+		if !slices.ContainsFunc(config.Subjects, func(old string) bool { return covers(old, subject) }) {
+			config.Subjects = append(slices.DeleteFunc(config.Subjects, func(old string) bool { return covers(subject, old) }), subject)
 		}
 	}
-	if len(config.Subjects) == had {
+	if slices.Equal(config.Subjects, had) {
 		return nil
 	}
 	if _, err = c.JetStream.UpdateStream(ctx, config); err != nil {
 		return Explain(err)
 	}
 	return nil
+}
+
+// covers compares two subjects that are literal, or end in the wildcard >.
+func covers(wide, narrow string) bool {
+	root, isWildcard := strings.CutSuffix(wide, ">")
+	return wide == narrow || isWildcard && strings.HasPrefix(narrow, root)
 }
 
 // Dismantle removes a listener's streams, with all that they hold. Doing it twice does nothing.
