@@ -109,7 +109,7 @@ func (r reader) follow(ctx context.Context, stored cursor.Cursor, approach appro
 	query := plan.query(start, approach)
 	var skips []change.Change
 	if approach.size == sendableOnly {
-		if skips, err = r.skipUnsendable(ctx, &query, survey); err != nil {
+		if skips, err = r.skipUnsendable(ctx, &query); err != nil {
 			return false, err
 		}
 	}
