@@ -61,6 +61,7 @@ func Connect(o Options) (*Conn, error) {
 		nats.IgnoreAuthErrorAbort(),
 		nats.ReconnectWait(250*time.Millisecond),
 		nats.ReconnectBufSize(-1), // a write fails now, and does not surface minutes later
+		nats.SyncQueueLen(4096),   // each listener has such a queue, and the default takes 512 KB
 		nats.PingInterval(5*time.Second),
 		nats.FlusherTimeout(10*time.Second),
 		nats.DisconnectErrHandler(func(*nats.Conn, error) { c.breakLink() }),

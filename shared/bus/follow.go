@@ -1,10 +1,14 @@
 package bus
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/mongocdc/mongocdc/shared/pace"
 )
 
 // prefetchBytes must be above maxPart: a consumer spins on a message larger than its buffer.
@@ -74,41 +78,69 @@ func (l *Log) follow(ctx context.Context, from uint64, entries chan<- Entry) err
 func (c *Conn) Read(ctx context.Context, stream jetstream.Stream, from uint64, prefetch int,
 	handle func(jetstream.Msg, *jetstream.MsgMetadata) error,
 ) error {
-	consumer, err := stream.OrderedConsumer(ctx, jetstream.OrderedConsumerConfig{
-		DeliverPolicy:     jetstream.DeliverByStartSequencePolicy,
-		OptStartSeq:       max(from, 1),
-		InactiveThreshold: time.Minute,
-		MaxResetAttempts:  1,
+	for next := max(from, 1); ; {
+		err := readUnbroken(ctx, stream, next, prefetch, func(message jetstream.Msg, meta *jetstream.MsgMetadata) error {
+			next = meta.Sequence.Stream + 1
+			return handle(message, meta)
+		})
+		if !errors.Is(err, errBroken) {
+			return err
+		}
+		if err := pace.Sleep(ctx, 50*time.Millisecond); err != nil {
+			return err
+		}
+	}
+}
+
+// errBroken says that a consumer has gone, fallen silent or lost a delivery.
+var errBroken = errors.New("the consumer broke off")
+
+// readUnbroken reads through one consumer. It does without the library's iterator, which under a limit in bytes makes
+// a channel for a million messages that the garbage collector has to scan at every cycle.
+func readUnbroken(ctx context.Context, stream jetstream.Stream, from uint64, prefetch int,
+	handle func(jetstream.Msg, *jetstream.MsgMetadata) error,
+) error {
+	consumer, err := stream.CreateConsumer(ctx, jetstream.ConsumerConfig{
+		DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: from,
+		AckPolicy: jetstream.AckNonePolicy, MemoryStorage: true, Replicas: 1, InactiveThreshold: time.Minute,
 	})
 	if err != nil {
-		return Explain(err)
+		return cmp.Or(context.Cause(ctx), Explain(err))
 	}
 	defer func() {
 		// Tidiness only: the server removes it after the inactive threshold.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 250*time.Millisecond)
 		defer cancel()
-		if info := consumer.CachedInfo(); info != nil {
-			_ = stream.DeleteConsumer(ctx, info.Name)
-		}
+		_ = stream.DeleteConsumer(ctx, consumer.CachedInfo().Name)
 	}()
-	messages, err := consumer.Messages(jetstream.PullMaxBytes(prefetch))
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	messages := make(chan jetstream.Msg)
+	consuming, err := consumer.Consume(func(message jetstream.Msg) {
+		select {
+		case messages <- message:
+		case <-ctx.Done():
+		}
+	}, jetstream.PullMaxBytes(prefetch), jetstream.PullHeartbeat(5*time.Second),
+		jetstream.ConsumeErrHandler(func(jetstream.ConsumeContext, error) { cancel(errBroken) }))
 	if err != nil {
 		return Explain(err)
 	}
-	defer messages.Stop()
-	for {
-		message, err := messages.Next(jetstream.NextContext(ctx))
-		if ctx.Err() != nil {
+	defer consuming.Stop()
+	for delivery := uint64(1); ; delivery++ {
+		select {
+		case <-ctx.Done():
 			return context.Cause(ctx)
-		} else if err != nil {
-			return Explain(err)
-		}
-		meta, err := message.Metadata()
-		if err != nil {
-			return Explain(err)
-		}
-		if err := handle(message, meta); err != nil {
-			return err
+		case message := <-messages:
+			meta, err := message.Metadata()
+			if err != nil {
+				return Explain(err)
+			} else if meta.Sequence.Consumer != delivery {
+				return errBroken
+			}
+			if err := handle(message, meta); err != nil {
+				return err
+			}
 		}
 	}
 }
