@@ -17,13 +17,15 @@ export const post = (url, form, signal) =>
 // place updates each element of the page that has a namesake in html.
 export function place(html, selector = "[data-part]") {
   for (const next of new DOMParser().parseFromString(html, "text/html").querySelectorAll(selector)) {
-    const current = document.getElementById(next.id);
+    const current = document.getElementById(idOf(next));
     if (current) morph(current, next);
   }
   document.dispatchEvent(new Event("placed"));
 }
 
-const keyOf = node => node.nodeName + (node.id || node.dataset?.key || "");
+// The id property of a form is its control named "id", if it has one.
+const idOf = node => node.getAttribute?.("id");
+const keyOf = node => node.nodeName + (idOf(node) || node.dataset?.key || "");
 
 function morph(current, next) {
   if (current.nodeType !== Node.ELEMENT_NODE) {
