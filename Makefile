@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help build demo test examples lint bench conformance chaos dist clean
+.PHONY: help build demo test examples browser lint bench conformance chaos dist clean
 
 help: ## List these targets. ARGS="..." passes flags to test, bench, conformance and chaos
 	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "  make %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -20,6 +20,10 @@ test: ## Run the unit and end-to-end tests
 examples: ## Run the Python and Node subscribers (needs pip and npm)
 	@scripts/mongodb >/dev/null
 	go test -count=1 -tags examples -run 'Test(Python|Node)Example' ./test/e2e/subscribing
+
+browser: ## Drive the console in headless Chromium (needs chromium on the PATH)
+	@scripts/mongodb >/dev/null
+	go test -count=1 -tags browser -run Browser ./test/e2e/console
 
 lint: ## Run gofmt, go vet and golangci-lint
 	scripts/lint
