@@ -1,7 +1,10 @@
 // Package version tells which release of mongocdc is running.
 package version
 
-import "runtime/debug"
+import (
+	"runtime/debug"
+	"strings"
+)
 
 // release is set by the linker in release archives.
 var release string
@@ -12,7 +15,7 @@ func String() string {
 		return release
 	}
 	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
-		return build.Main.Version
+		return strings.TrimPrefix(build.Main.Version, "v")
 	}
 	return "(devel)"
 }
