@@ -129,3 +129,23 @@ func TestEventsOutputCarriesKeysNoticesAndLargeRecords(t *testing.T) {
 	require.NotZero(t, rival.ExitCode)
 	require.Contains(t, rival.Stderr, "MONGOCDC_PAGES_orders already takes")
 }
+
+func TestEditingTheOutputOrThePrefixKeepsCounting(t *testing.T) {
+	db, cdc := start(t)
+	feed := cdc.NATS.Feed("MONGOCDC_PAGES_orders")
+	expectPage := func(want string) {
+		cdc.Apply(db.ListenerFile("orders"))
+		db.Insert("orders", bson.M{})
+		require.Contains(t, string(next(t, feed).Data()), want)
+	}
+
+	expectPage(`"page":1,"events":[{"seq":1,`)
+	for i, prefix := range []string{"prod.eu", "prod", "prod.us"} {
+		cdc.Apply(db.ListenerFile("orders", "output: events", "properties: {topic.prefix: "+prefix+"}"))
+		db.Insert("orders", bson.M{})
+		message := next(t, feed)
+		require.Equal(t, prefix+"."+db.NS("orders"), message.Subject())
+		require.Equal(t, strconv.Itoa(i+2), message.Headers().Get("Mongocdc-Seq"))
+	}
+	expectPage(`"page":2,"events":[{"seq":5,`)
+}
