@@ -40,11 +40,11 @@ func TestStateFollowsFromTheFacts(t *testing.T) {
 		return func(f *facts) { r := &f.reports["reader.one"][0]; r.Problem, r.Failed = "trouble", failed }
 	}
 	var (
-		backfill change = func(f *facts) { f.cursor.Enqueue(cursor.Request{}) }
-		first    change = func(f *facts) { f.cursor.Origin.Snapshot = f.cursor.Enqueue(cursor.Request{}) }
-		once     change = func(f *facts) { f.listener.Spec = inMode(listener.InitialOnly) }
-		paused   change = func(f *facts) { f.listener.Paused = true }
-		edited   change = func(f *facts) { f.listener.Generation++ }
+		backfill = func(f *facts) { f.cursor.Enqueue(cursor.Request{}) }
+		first    = func(f *facts) { f.cursor.Origin.Snapshot = f.cursor.Enqueue(cursor.Request{}) }
+		once     = func(f *facts) { f.listener.Spec = inMode(listener.InitialOnly) }
+		paused   = func(f *facts) { f.listener.Paused = true }
+		edited   = func(f *facts) { f.listener.Generation++ }
 	)
 	for name, c := range map[string]struct {
 		changes []change

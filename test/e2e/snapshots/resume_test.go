@@ -99,9 +99,8 @@ func TestFailedReadsAndLostCursorsDelayASnapshotButDoNotEndIt(t *testing.T) {
 	}
 	const cursorNotFound, unauthorized = 43, 13
 	failReads(cursorNotFound)
-	s.WaitStatus("main", "wait for its reads", func(status testbed.Status) bool {
-		return status.State == "waiting" && strings.Contains(status.Reason, "read "+s.db.NS("orders"))
-	})
+	testbed.Eventually(t, "a read to fail", func() bool { return strings.Contains(s.Main.Output(), "read "+s.db.NS("orders")) })
+	s.WaitState("main", "waiting")
 	stop := failReads(unauthorized)
 	s.WaitState("main", "failed")
 	require.NotEmpty(t, s.cursor("main").Snapshots)
