@@ -26,22 +26,23 @@ func planned(job cursor.JobID, names ...namespace.Name) frame.Rows {
 	return frame.Rows{Place: frame.Place{Job: job}, Plan: planOf(names...)}
 }
 
-func step(job cursor.JobID, index int) frame.Rows {
-	return frame.Rows{Place: frame.Place{Job: job, Range: index}}
+// step and end are frames of job 1.
+func step(index int) frame.Rows {
+	return frame.Rows{Place: frame.Place{Job: 1, Range: index}}
 }
 
-func end(job cursor.JobID, index int, rows uint64) frame.Rows {
-	return frame.Rows{Place: frame.Place{Job: job, Range: index, Rows: rows}, End: true}
+func end(index int, rows uint64) frame.Rows {
+	return frame.Rows{Place: frame.Place{Job: 1, Range: index, Rows: rows}, End: true}
 }
 
 func TestAFirstSnapshotComesWholeBeforeAnyChange(t *testing.T) {
 	b := newBench(t, &cursor.Request{})
 	b.read(cursor.AllSlots, 0, 1, insert(1, orders))
 	require.NoError(t, b.firstRows(planned(1, orders, users)))
-	require.NoError(t, b.firstRows(step(1, 0), row, row))
-	require.NoError(t, b.firstRows(end(1, 1, 0)))
+	require.NoError(t, b.firstRows(step(0), row, row))
+	require.NoError(t, b.firstRows(end(1, 0)))
 	b.read(cursor.AllSlots, 0, 1, insert(1, orders))
-	require.NoError(t, b.firstRows(end(1, 0, 2)))
+	require.NoError(t, b.firstRows(end(0, 2)))
 	b.read(cursor.AllSlots, 0, 1, insert(1, orders))
 	b.expect("snapshot_started [shop.orders shop.users]", "1 r shop.orders@0", "2 r shop.orders@0",
 		"finished [shop.orders shop.users] from 1, 2 rows, complete true", "3 c shop.orders@1")
@@ -49,17 +50,17 @@ func TestAFirstSnapshotComesWholeBeforeAnyChange(t *testing.T) {
 
 func TestMissingRowsAreAHoleAndNeverAComplete(t *testing.T) {
 	b := newBench(t, &cursor.Request{})
-	require.ErrorIs(t, b.firstRows(step(1, 0), row), envelopebuilder.ErrHole, "without a plan")
+	require.ErrorIs(t, b.firstRows(step(0), row), envelopebuilder.ErrHole, "without a plan")
 	require.NoError(t, b.firstRows(planned(1, orders)))
-	require.ErrorIs(t, b.firstRows(end(1, 0, 1)), envelopebuilder.ErrHole)
+	require.ErrorIs(t, b.firstRows(end(0, 1)), envelopebuilder.ErrHole)
 	b.expect("snapshot_started [shop.orders]")
 }
 
 func TestAFilteredOrAbandonedSnapshotClaimsNoMoreThanItRead(t *testing.T) {
 	b := newBench(t, &cursor.Request{})
-	filtered, abandoned := planned(1, orders, users), end(1, 1, 0)
+	filtered, abandoned := planned(1, orders, users), end(1, 0)
 	filtered.Plan.Partial, abandoned.Abandoned = true, users
-	for _, header := range []frame.Rows{filtered, abandoned, end(1, 0, 0)} {
+	for _, header := range []frame.Rows{filtered, abandoned, end(0, 0)} {
 		require.NoError(t, b.firstRows(header))
 	}
 	b.expect("snapshot_started [shop.orders shop.users]", "finished [shop.orders] from 1, 0 rows, complete false")
@@ -89,7 +90,7 @@ func TestABuilderThatHearsLateOfAResetStillReadsTheNewSnapshot(t *testing.T) {
 func TestHeldRowsComeOnlyAtTheirOwnHold(t *testing.T) {
 	b := newBench(t, nil)
 	b.Begin(1, planOf(orders))
-	header := step(1, 0)
+	header := step(0)
 	header.Hold = 9
 	require.NoError(t, b.HeldRows(8, one(2), header, records(row)))
 	b.expect("snapshot_started [shop.orders]")
@@ -101,7 +102,7 @@ func TestHeldRowsComeOnlyAtTheirOwnHold(t *testing.T) {
 func TestGivingUpOnAHoldFreesTheRowsBeforeIt(t *testing.T) {
 	b := newBench(t, nil)
 	b.Begin(1, planOf(orders))
-	rows, refusal := step(1, 0), step(1, 0)
+	rows, refusal := step(0), step(0)
 	rows.Hold = 8
 	require.NoError(t, b.HeldRows(8, one(2), rows, records(row)))
 	require.NoError(t, b.HeldRows(9, one(3), refusal, nil))

@@ -69,6 +69,7 @@ func TestEachTroubleHasItsApproach(t *testing.T) {
 	careful := after(first, errRejected)
 	require.Empty(t, planCapture(config).query("", careful).Stages, "the pipeline is left out")
 	require.Equal(t, first, after(careful, errPastTrouble))
+	require.Equal(t, split, after(first, errTooLarge).size)
 	stages := planCapture(config).query("", after(first, errTooLarge)).Stages
 	require.Equal(t, doc(t, `{"$changeStreamSplitLargeEvent": {}}`), stages[len(stages)-1])
 	require.Greater(t, after(first, source.ErrSilent).patience, first.patience)

@@ -1,7 +1,9 @@
 package reader
 
 import (
+	"encoding/binary"
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -56,6 +58,17 @@ func TestOnlyARealImageCountsAsTheDocument(t *testing.T) {
 func TestAnEventWithoutATokenIsRefused(t *testing.T) {
 	for _, text := range []string{`{}`, `{"_id": 1}`, `{"_id": {"_data": 1}}`} {
 		require.ErrorIs(t, new(decoder).decode(doc(t, "%s", text), new(event)), errMalformed, text)
+	}
+}
+
+func TestNoDamageToALengthMakesTheDecoderPanic(t *testing.T) {
+	whole := doc(t, `{"_id": {"_data": "8204"}, %s}`, update)
+	for at := 4; at+4 < len(whole); at++ {
+		for length := int32(-24); length < 8; length++ {
+			damaged := slices.Clone(whole)
+			binary.LittleEndian.PutUint32(damaged[at:], uint32(length))
+			require.NotPanics(t, func() { _ = new(decoder).decode(damaged, new(event)) }, "%d at byte %d", length, at)
+		}
 	}
 }
 

@@ -89,6 +89,23 @@ func TestJobsRunInTurnAndAResetCallsThemOff(t *testing.T) {
 	require.False(t, placed(nil).InFirstSnapshot())
 }
 
+func TestOnlyASkipAheadOnTheSameClusterCarriesOnFromEarlierEpochs(t *testing.T) {
+	c := placed(nil)
+	for _, step := range []struct {
+		now     uint32
+		cluster cursor.Cluster
+		onward  uint64
+	}{
+		{20, cluster, 1}, {30, cluster, 1},
+		{25, cluster, 0}, // the last start was in the future
+		{40, cluster, 4},
+		{50, cursor.Cluster{ID: "two"}, 0},
+	} {
+		c.SkipAhead(token(step.now), step.cluster, cursor.GapReset, nil)
+		require.Equal(t, cursor.Origin{Start: token(step.now), Gap: cursor.GapReset, Onward: step.onward}, c.Origin)
+	}
+}
+
 func TestClustersAreToldApart(t *testing.T) {
 	own := cursor.Cluster{ID: "one", SetName: "rs0", Hosts: []string{"a", "b"}, Collections: []string{"uuid"}}
 	for _, c := range []struct {

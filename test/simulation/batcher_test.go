@@ -19,7 +19,7 @@ const (
 // batch is the batcher: it publishes what its pager closes, each page fenced on the one before.
 func batch(t *task) {
 	last, published := t.pages.last, t.pages.newest(pagesTopic).header
-	if t.process.step(); published.Before(t.batched) {
+	if t.step(); published.Before(t.batched) {
 		published = t.batched
 	}
 	pager := &batcher.Pager{Listener: "orders", Instance: "sim", PageSize: t.settings.Spec.PageSize, MaxBytes: maxPage, Closed: published}
@@ -64,7 +64,7 @@ func (t *task) publishPage(message batcher.Message, after uint64) (last uint64) 
 	t.process.write(func() {
 		if t.pages.last == after || t.broken == fencePages {
 			last = t.pages.append(pagesTopic, message.After, nil).Last
-			t.process.trace("page %s", message.JSON)
+			t.trace("page %s", message.JSON)
 			t.subscriber.take(message.JSON)
 		}
 	})

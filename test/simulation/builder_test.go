@@ -75,7 +75,7 @@ func (b *builder) restore() {
 }
 
 func (b *builder) loadPlan(job cursor.JobID) *frame.Plan {
-	b.process.step()
+	b.step()
 	if stored := b.rows.newest(bus.PlanTopic(job)); stored.Last != 0 {
 		return stored.header.Plan
 	} else if !b.latest.Removed(job) {
@@ -128,7 +128,7 @@ func (b *builder) takeHeldRows(at uint64, hold frame.Hold) {
 		if _, stored := b.publishRows(b.process, topic, hold.After, frame.Rows{Place: hold.Place}, nil); stored {
 			b.seen.add("hold given up")
 		}
-		if b.process.step(); !arrived() {
+		if b.step(); !arrived() {
 			b.check(envelopebuilder.ErrHole)
 		}
 	}
@@ -154,7 +154,7 @@ func (b *builder) commit() {
 	b.process.write(func() {
 		if stored = b.events.last == after || b.broken == fenceEvents; stored {
 			b.last = b.events.append(bus.Frames, struct{}{}, data).Last
-			b.process.trace("EVENTS %d: %q", b.last, data)
+			b.trace("EVENTS %d: %q", b.last, data)
 		}
 	})
 	if !stored {

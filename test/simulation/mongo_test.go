@@ -79,7 +79,7 @@ func (m *mongo) write(s *scheduler, inForce uint64) {
 		e.op, documents[e.key] = pick(s, []change.Op{change.Update, change.Replace}), e.number
 	}
 	m.oplog = append(m.oplog, e)
-	s.trace("MongoDB", "change %d at %d: %c %s %d %s", e.number, m.clock, e.op, e.ns, e.key, e.to)
+	s.record("MongoDB", "change %d at %d: %c %s %d %s", e.number, m.clock, e.op, e.ns, e.key, e.to)
 }
 
 // now is a token after every change so far, and before every later one.

@@ -53,7 +53,7 @@ func (w *world) setListener(l settings) {
 	w.listener = l
 	w.listenerRevision++
 	w.history.noteListener(l, len(w.mongo.oplog))
-	w.trace("the listener", "generation %d captures %v", l.Generation, l.Spec.Collections)
+	w.record("the listener", "generation %d captures %v", l.Generation, l.Spec.Collections)
 }
 
 // command starts one of the things that people do. It runs beside the others, and may die half-way.
@@ -147,7 +147,7 @@ func (w *world) editCursor(p *process, edit func(*cursor.Cursor)) {
 // rollOplog loses all but the newest of the history.
 func (w *world) rollOplog(*process) {
 	w.mongo.lostThrough = max(w.mongo.lostThrough, w.mongo.clock-min(w.mongo.clock, 1+w.Uint32N(4)))
-	w.trace("MongoDB", "loses its history through %d", w.mongo.lostThrough)
+	w.record("MongoDB", "loses its history through %d", w.mongo.lostThrough)
 }
 
 // purgePages is what retention does: the last page goes only once the table has its position.

@@ -19,7 +19,7 @@ func read(t *task) {
 	stored := t.current()
 	header := frame.Marker(stored)
 	header.Slots, header.To = slots, stored.Positions.Oldest(slots)
-	t.process.step()
+	t.step()
 	if header.To.ClusterTime().T <= t.mongo.lostThrough {
 		loseHistory(t, stored)
 	}
@@ -41,7 +41,7 @@ func read(t *task) {
 		next += len(reply)
 		header.From, header.To = header.To, max(header.To, reply[len(reply)-1].token)
 		if t.oneIn(2) {
-			t.process.step() // the lookup may find newer documents
+			t.step() // the lookup may find newer documents
 		}
 		var records []byte
 		for _, e := range reply {

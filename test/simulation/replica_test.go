@@ -135,20 +135,20 @@ var catalog = store.NewCatalog(selectable[:2])
 func (w *world) disturb(r *replica) {
 	switch {
 	case r.frozen || !r.member:
-		w.trace(r.name, "is back")
+		w.record(r.name, "is back")
 		r.setAlive(true)
 	case w.oneIn(3) && r.task != nil:
-		w.trace(r.name, "crashes")
+		w.record(r.name, "crashes")
 		w.seen.add("crash")
 		r.task.stop()
 		r.task = nil
 		r.reconcile()
 	case w.oneIn(3):
-		w.trace(r.name, "loses its heartbeat")
+		w.record(r.name, "loses its heartbeat")
 		r.member = false
 		w.membersRevision++
 	default:
-		w.trace(r.name, "freezes")
+		w.record(r.name, "freezes")
 		r.setAlive(false)
 	}
 }
@@ -171,6 +171,6 @@ func (t *task) current() cursor.Cursor {
 
 // superseded waits for the view to catch up, which ends the task.
 func (t *task) superseded() {
-	t.process.trace("is superseded")
+	t.trace("is superseded")
 	t.await(func() bool { return false })
 }

@@ -77,8 +77,8 @@ func (s *scheduler) later(h *host, action func()) {
 	s.processes = append(s.processes, p)
 }
 
-// step runs one process, and reports whether any could run. Without faults, time-outs come only when none can.
-func (s *scheduler) step() bool {
+// advance runs one process, and reports whether any could run. Without faults, time-outs come only when none can.
+func (s *scheduler) advance() bool {
 	s.processes = slices.DeleteFunc(s.processes, func(p *process) bool { return p.over })
 	if s.gather(s.faulty && s.oneIn(4)) == 0 && s.gather(true) == 0 {
 		return false
@@ -184,9 +184,9 @@ func (p *process) background(request func()) {
 	}
 }
 
-func (p *process) trace(format string, args ...any) { p.scheduler.trace(p.name, format, args...) }
+func (p *process) trace(format string, args ...any) { p.scheduler.record(p.name, format, args...) }
 
-func (s *scheduler) trace(who, format string, args ...any) {
+func (s *scheduler) record(who, format string, args ...any) {
 	if s.log != nil {
 		s.log("%5d %s: %s", s.steps, who, fmt.Sprintf(format, args...))
 	}

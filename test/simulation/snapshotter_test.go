@@ -92,7 +92,7 @@ func (s snapshotRun) walk(index int, bounds frame.Range) {
 	topic := bus.RangeTopic(s.job.ID, index)
 	last := entry[frame.Rows]{header: frame.Rows{Place: frame.Place{Job: s.job.ID, Range: index}}}
 	locate := func() {
-		s.process.step()
+		s.step()
 		if found := s.rows.newest(topic); found.Last != 0 {
 			last = found
 		} else if last.Last != 0 {
@@ -112,7 +112,7 @@ func (s snapshotRun) walk(index int, bounds frame.Range) {
 			next.Hold = s.publishChanges(s.process, hold, nil).Last
 		}
 		if s.broken != readAfterHold {
-			s.process.step()
+			s.step()
 			records = s.stretch(bounds, &next)
 		}
 		if span, stored := s.publishRows(s.process, topic, last.Last, next, records); stored {

@@ -87,7 +87,7 @@ func simulate(seed uint64, broken rule, seen *tally, log func(string, ...any)) (
 		if s.fault() {
 			w.disturb(pick(s, w.replicas))
 		}
-		s.step()
+		s.advance()
 	}
 	w.recover()
 	return nil
@@ -96,7 +96,7 @@ func simulate(seed uint64, broken rule, seen *tally, log func(string, ...any)) (
 // recover ends the faults, after which everything must get done. In some runs the snapshotters come back last.
 func (w *world) recover() {
 	w.faulty = false
-	w.trace("the world", "faults stop")
+	w.record("the world", "faults stop")
 	late := w.oneIn(2)
 	for _, r := range w.replicas {
 		r.setAlive(!late || r.Name != store.Snapshotter)
@@ -118,7 +118,7 @@ func (w *world) recover() {
 }
 
 func (w *world) settle() {
-	for limit := w.steps + calmSteps; w.step(); {
+	for limit := w.steps + calmSteps; w.advance(); {
 		if w.steps > limit {
 			violate("the work does not come to an end")
 		}
@@ -141,7 +141,7 @@ func (w *world) changeCursor(edit func(*cursor.Cursor) error) error {
 	if next.Era != before.Era || next.LastJob != before.LastJob || len(next.Jobs) != len(before.Jobs) {
 		w.jobsRevision++
 		w.history.noteJobs(before, next)
-		w.trace("the cursor", "%+v, %+v, jobs %+v", next.Era, next.Origin, next.Jobs)
+		w.record("the cursor", "%+v, %+v, jobs %+v", next.Era, next.Origin, next.Jobs)
 	}
 	return nil
 }
