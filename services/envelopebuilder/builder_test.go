@@ -114,7 +114,7 @@ func TestChangesFlowPastAHoldWhoseRowsNeverComeAndThoseAreThenRefused(t *testing
 	r.Start()
 	require.Contains(t, string(r.next().JSON), page.SnapshotStarted)
 	r.expect(1, 1)
-	_, err = bus.AppendHeader(t.Context(), r.rows, bus.RangeTopic(1, 0), bus.AfterSubject(0), step(0))
+	_, err = bus.AppendHeader(t.Context(), r.rows, bus.RangeTopic(1, 0), bus.AfterSubject(0), step)
 	require.ErrorIs(t, err, bus.ErrFenced)
 }
 

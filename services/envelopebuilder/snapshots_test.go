@@ -27,9 +27,7 @@ func planned(job cursor.JobID, names ...namespace.Name) frame.Rows {
 }
 
 // step and end are frames of job 1.
-func step(index int) frame.Rows {
-	return frame.Rows{Place: frame.Place{Job: 1, Range: index}}
-}
+var step = frame.Rows{Place: frame.Place{Job: 1}}
 
 func end(index int, rows uint64) frame.Rows {
 	return frame.Rows{Place: frame.Place{Job: 1, Range: index, Rows: rows}, End: true}
@@ -39,7 +37,7 @@ func TestAFirstSnapshotComesWholeBeforeAnyChange(t *testing.T) {
 	b := newBench(t, &cursor.Request{})
 	b.read(cursor.AllSlots, 0, 1, insert(1, orders))
 	require.NoError(t, b.firstRows(planned(1, orders, users)))
-	require.NoError(t, b.firstRows(step(0), row, row))
+	require.NoError(t, b.firstRows(step, row, row))
 	require.NoError(t, b.firstRows(end(1, 0)))
 	b.read(cursor.AllSlots, 0, 1, insert(1, orders))
 	require.NoError(t, b.firstRows(end(0, 2)))
@@ -50,7 +48,7 @@ func TestAFirstSnapshotComesWholeBeforeAnyChange(t *testing.T) {
 
 func TestMissingRowsAreAHoleAndNeverAComplete(t *testing.T) {
 	b := newBench(t, &cursor.Request{})
-	require.ErrorIs(t, b.firstRows(step(0), row), envelopebuilder.ErrHole, "without a plan")
+	require.ErrorIs(t, b.firstRows(step, row), envelopebuilder.ErrHole, "without a plan")
 	require.NoError(t, b.firstRows(planned(1, orders)))
 	require.ErrorIs(t, b.firstRows(end(0, 1)), envelopebuilder.ErrHole)
 	b.expect("snapshot_started [shop.orders]")
@@ -90,7 +88,7 @@ func TestABuilderThatHearsLateOfAResetStillReadsTheNewSnapshot(t *testing.T) {
 func TestHeldRowsComeOnlyAtTheirOwnHold(t *testing.T) {
 	b := newBench(t, nil)
 	b.Begin(1, planOf(orders))
-	header := step(0)
+	header := step
 	header.Hold = 9
 	require.NoError(t, b.HeldRows(8, one(2), header, records(row)))
 	b.expect("snapshot_started [shop.orders]")
@@ -102,7 +100,7 @@ func TestHeldRowsComeOnlyAtTheirOwnHold(t *testing.T) {
 func TestGivingUpOnAHoldFreesTheRowsBeforeIt(t *testing.T) {
 	b := newBench(t, nil)
 	b.Begin(1, planOf(orders))
-	rows, refusal := step(0), step(0)
+	rows, refusal := step, step
 	rows.Hold = 8
 	require.NoError(t, b.HeldRows(8, one(2), rows, records(row)))
 	require.NoError(t, b.HeldRows(9, one(3), refusal, nil))
