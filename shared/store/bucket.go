@@ -11,19 +11,33 @@ import (
 	"github.com/mongocdc/mongocdc/shared/bus"
 )
 
+const firstPatience, lastPatience = time.Second, 8 * time.Second
+
 // OpenBucket opens a KV bucket, and makes it if it is not there. A ttl of zero keeps values on disk for ever.
 // With a ttl they are kept in memory, where they cost no sync and can still be written when the disk store is full.
 func OpenBucket(ctx context.Context, conn *bus.Conn, name string, ttl time.Duration) (jetstream.KeyValue, error) {
-	kv, err := conn.JetStream.KeyValue(ctx, name)
-	if errors.Is(err, jetstream.ErrBucketNotFound) {
-		if err = createBucket(ctx, conn, name, ttl); err == nil {
-			kv, err = conn.JetStream.KeyValue(ctx, name)
+	// A cluster answers nothing about a stream that has no leader yet, as when another replica has just made it.
+	for patience := firstPatience; ; patience *= 2 {
+		attempt, cancel := context.WithTimeout(ctx, patience)
+		kv, err := openOrCreate(attempt, conn, name, ttl)
+		cancel()
+		if err == nil {
+			return kv, nil
+		} else if !errors.Is(err, context.DeadlineExceeded) || patience >= lastPatience {
+			return nil, fmt.Errorf("open %s: %w", name, bus.Explain(err))
 		}
 	}
-	if err != nil {
-		return nil, fmt.Errorf("open %s: %w", name, bus.Explain(err))
+}
+
+func openOrCreate(ctx context.Context, conn *bus.Conn, name string, ttl time.Duration) (jetstream.KeyValue, error) {
+	kv, err := conn.JetStream.KeyValue(ctx, name)
+	if !errors.Is(err, jetstream.ErrBucketNotFound) {
+		return kv, err
 	}
-	return kv, nil
+	if err := createBucket(ctx, conn, name, ttl); err != nil {
+		return nil, err
+	}
+	return conn.JetStream.KeyValue(ctx, name)
 }
 
 // createBucket makes the bucket's stream itself, because the library's always allows direct reads. On a cluster those

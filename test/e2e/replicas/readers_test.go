@@ -18,12 +18,13 @@ func TestReadersComeAndGo(t *testing.T) {
 	first := d.Replicas(testbed.Reader)[0]
 	second := d.Start(testbed.Reader)
 	audit := db.StartWriter(six...).Audit(pages)
-	ofTwo := waitDealt(t, d, "shop", 6, first, second)
+	waitDealt(t, d, "shop", 6, first, second)
 	audit.CatchUp()
+	ofTwo := waitDealt(t, d, "shop", 6, first, second) // by now, from the whole catalog
 
 	third := d.Start(testbed.Reader)
 	ofThree := waitDealt(t, d, "shop", 6, first, second, third)
-	require.LessOrEqual(t, ofThree.movedSince(ofTwo), 4, "the new reader needs two")
+	require.LessOrEqual(t, ofThree.movedSince(ofTwo), 3, "the new reader needs two")
 	audit.CatchUp()
 
 	require.Zero(t, third.Stop())
