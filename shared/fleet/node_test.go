@@ -67,7 +67,7 @@ func (y *yard) start(id string) (stop func()) {
 		if id == "slow" {
 			<-y.t.Context().Done()
 		}
-		return nil
+		return ctx.Err()
 	}
 	ctx, stop := context.WithCancel(y.t.Context())
 	y.nodes.Go(func() {

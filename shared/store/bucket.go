@@ -13,18 +13,41 @@ import (
 
 const firstPatience, lastPatience = time.Second, 8 * time.Second
 
+// Bucket is a KV bucket.
+type Bucket struct {
+	jetstream.KeyValue
+	conn *bus.Conn
+}
+
+// keys are those that begin with prefix and have a value or the mark of a deletion, less the prefix.
+func (b Bucket) keys(ctx context.Context, prefix string) (keys []string, err error) {
+	stream, err := b.conn.JetStream.Stream(ctx, "KV_"+b.Bucket())
+	if err != nil {
+		return nil, err
+	}
+	prefix = "$KV." + b.Bucket() + "." + prefix
+	info, err := stream.Info(ctx, jetstream.WithSubjectFilter(prefix+">"))
+	if err != nil {
+		return nil, err
+	}
+	for subject := range info.State.Subjects {
+		keys = append(keys, subject[len(prefix):])
+	}
+	return keys, nil
+}
+
 // OpenBucket opens a KV bucket, and makes it if it is not there. A ttl of zero keeps values on disk for ever.
 // With a ttl they are kept in memory, where they cost no sync and can still be written when the disk store is full.
-func OpenBucket(ctx context.Context, conn *bus.Conn, name string, ttl time.Duration) (jetstream.KeyValue, error) {
+func OpenBucket(ctx context.Context, conn *bus.Conn, name string, ttl time.Duration) (Bucket, error) {
 	// A cluster answers nothing about a stream that has no leader yet, as when another replica has just made it.
 	for patience := firstPatience; ; patience *= 2 {
 		attempt, cancel := context.WithTimeout(ctx, patience)
 		kv, err := openOrCreate(attempt, conn, name, ttl)
 		cancel()
 		if err == nil {
-			return kv, nil
+			return Bucket{kv, conn}, nil
 		} else if !errors.Is(err, context.DeadlineExceeded) || patience >= lastPatience {
-			return nil, fmt.Errorf("open %s: %w", name, bus.Explain(err))
+			return Bucket{}, fmt.Errorf("open %s: %w", name, bus.Explain(err))
 		}
 	}
 }

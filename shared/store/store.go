@@ -6,7 +6,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/mongocdc/mongocdc/shared/bus"
@@ -37,9 +36,9 @@ type Store struct {
 
 // Open opens the buckets, and makes those that are not there.
 func Open(ctx context.Context, conn *bus.Conn) (*Store, error) {
-	var listeners, cursors, state, members, status jetstream.KeyValue
+	var listeners, cursors, state, members, status Bucket
 	var group errgroup.Group
-	open := func(kv *jetstream.KeyValue, name string, ttl time.Duration) {
+	open := func(kv *Bucket, name string, ttl time.Duration) {
 		group.Go(func() (err error) {
 			*kv, err = OpenBucket(ctx, conn, name, ttl)
 			return err

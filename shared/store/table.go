@@ -42,14 +42,14 @@ type Entry[T any] struct {
 
 // Table is the keys of a KV bucket that begin with one prefix and hold one type.
 type Table[T any] struct {
-	kv     jetstream.KeyValue
+	kv     Bucket
 	prefix string
 	// fleeting says that the bucket may be gone, which is the same as empty.
 	fleeting bool
 }
 
 // NewTable names a table. A prefix is empty, or ends with a dot.
-func NewTable[T any](kv jetstream.KeyValue, prefix string) Table[T] {
+func NewTable[T any](kv Bucket, prefix string) Table[T] {
 	return Table[T]{kv: kv, prefix: prefix}
 }
 

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
-	"github.com/nats-io/nats.go/jetstream"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -34,7 +33,7 @@ func connect(t *testing.T, limits ...server.JetStreamAccountLimits) *bus.Conn {
 	return conn
 }
 
-func numbers(t *testing.T) (store.Table[int], jetstream.KeyValue) {
+func numbers(t *testing.T) (store.Table[int], store.Bucket) {
 	t.Helper()
 	kv, err := store.OpenBucket(t.Context(), connect(t), "NUMBERS", 0)
 	require.NoError(t, err)
@@ -164,4 +163,23 @@ func TestWatchGivesPresentValuesAndThenChanges(t *testing.T) {
 	})
 	require.ErrorIs(t, err, assert.AnError)
 	require.Equal(t, []string{"a", "loaded", "b", "a"}, seen)
+}
+
+func TestListMissesNoKeyThatIsBeingRewritten(t *testing.T) {
+	kv, err := store.OpenBucket(t.Context(), connect(t), "HEARTBEATS", time.Hour)
+	require.NoError(t, err)
+	table, keys := store.NewTable[int](kv, ""), []string{"a", "b", "c", "d", "e"}
+	for _, key := range keys {
+		require.NoError(t, table.Put(t.Context(), key, 0))
+	}
+	for round := range 300 {
+		var writers sync.WaitGroup
+		for _, key := range keys {
+			writers.Go(func() { assert.NoError(t, table.Put(t.Context(), key, round)) })
+		}
+		entries, err := table.List(t.Context())
+		writers.Wait()
+		require.NoError(t, err)
+		require.Len(t, entries, len(keys))
+	}
 }

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -82,19 +82,44 @@ func (t Table[T]) Map(ctx context.Context) (map[string]T, error) {
 
 // List reads the whole table, in key order.
 func (t Table[T]) List(ctx context.Context) ([]Entry[T], error) {
-	var entries []Entry[T]
+	updates := map[string]Update[T]{}
 	err := t.Watch(ctx, func(u Update[T]) error {
-		at, seen := slices.BinarySearchFunc(entries, u.Key, func(e Entry[T], key string) int { return strings.Compare(e.Key, key) })
-		if seen {
-			entries = slices.Delete(entries, at, at+1)
-		}
-		if !u.Deleted {
-			entries = slices.Insert(entries, at, u.Entry)
-		}
+		updates[u.Key] = u
 		return u.Err
 	}, func() error { return errLoaded })
-	if gone := t.fleeting && errors.Is(err, nats.ErrStreamNotFound); !gone && !errors.Is(err, errLoaded) {
+	if errors.Is(err, errLoaded) {
+		err = t.complete(ctx, updates)
+	}
+	if t.fleeting && (errors.Is(err, nats.ErrStreamNotFound) || errors.Is(err, jetstream.ErrStreamNotFound)) {
+		return nil, nil
+	} else if err != nil {
 		return nil, err
 	}
+	var entries []Entry[T]
+	for _, key := range slices.Sorted(maps.Keys(updates)) {
+		if !updates[key].Deleted {
+			entries = append(entries, updates[key].Entry)
+		}
+	}
 	return entries, nil
+}
+
+// complete reads the keys that a watch has left out. It takes the table for loaded by the server's count of pending
+// messages, which comes out short when keys are rewritten at that moment.
+func (t Table[T]) complete(ctx context.Context, updates map[string]Update[T]) error {
+	keys, err := t.kv.keys(ctx, t.prefix)
+	if err != nil {
+		return bus.Explain(err)
+	}
+	for _, key := range keys {
+		if _, seen := updates[key]; seen {
+			continue
+		}
+		if entry, err := t.Get(ctx, key); err == nil {
+			updates[key] = Update[T]{Entry: entry}
+		} else if !errors.Is(err, ErrNotFound) {
+			return err
+		}
+	}
+	return nil
 }

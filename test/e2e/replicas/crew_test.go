@@ -42,9 +42,9 @@ func (o owners) movedSince(before owners) (moved int) {
 	return moved
 }
 
-// waitDealt waits until a listener is streaming, and `status` shows each of its collections with exactly one of the
+// waitDealt waits until a listener is streaming, and `status` shows each of the six collections with exactly one of the
 // readers, of which none has two more than another.
-func waitDealt(t *testing.T, d *testbed.Deployment, listener string, collections int, readers ...*testbed.Service) (dealt owners) {
+func waitDealt(t *testing.T, d *testbed.Deployment, listener string, readers ...*testbed.Service) (dealt owners) {
 	t.Helper()
 	idle := map[string]int{}
 	for _, reader := range readers {
@@ -61,7 +61,7 @@ func waitDealt(t *testing.T, d *testbed.Deployment, listener string, collections
 			}
 		}
 		sorted := slices.Sorted(maps.Values(loads))
-		return status.State == "streaming" && len(loads) == len(readers) && shown == collections && len(dealt) == collections &&
+		return status.State == "streaming" && len(loads) == len(readers) && shown == len(six) && len(dealt) == len(six) &&
 			sorted[len(sorted)-1]-sorted[0] <= 1
 	})
 	return dealt

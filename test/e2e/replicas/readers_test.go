@@ -18,32 +18,32 @@ func TestReadersComeAndGo(t *testing.T) {
 	first := d.Replicas(testbed.Reader)[0]
 	second := d.Start(testbed.Reader)
 	audit := db.StartWriter(six...).Audit(pages)
-	waitDealt(t, d, "shop", 6, first, second)
+	waitDealt(t, d, "shop", first, second)
 	audit.CatchUp()
-	ofTwo := waitDealt(t, d, "shop", 6, first, second) // by now, from the whole catalog
+	ofTwo := waitDealt(t, d, "shop", first, second) // by now, from the whole catalog
 
 	third := d.Start(testbed.Reader)
-	ofThree := waitDealt(t, d, "shop", 6, first, second, third)
+	ofThree := waitDealt(t, d, "shop", first, second, third)
 	require.LessOrEqual(t, ofThree.movedSince(ofTwo), 3, "the new reader needs two")
 	audit.CatchUp()
 
 	require.Zero(t, third.Stop())
-	require.Equal(t, ofTwo, waitDealt(t, d, "shop", 6, first, second), "the same readers are dealt the same collections")
+	require.Equal(t, ofTwo, waitDealt(t, d, "shop", first, second), "the same readers are dealt the same collections")
 	audit.CatchUp()
 
 	third = d.Start(testbed.Reader)
-	ofThree = waitDealt(t, d, "shop", 6, first, second, third)
+	ofThree = waitDealt(t, d, "shop", first, second, third)
 	first.Freeze()
-	waitDealt(t, d, "shop", 6, second, third)
+	waitDealt(t, d, "shop", second, third)
 	audit.CatchUp()
 
 	// It wakes with a stream that is far behind, and publishes what the others have long since.
 	first.Thaw()
-	require.Equal(t, ofThree, waitDealt(t, d, "shop", 6, first, second, third))
+	require.Equal(t, ofThree, waitDealt(t, d, "shop", first, second, third))
 	audit.CatchUp()
 
 	second.Kill()
-	waitDealt(t, d, "shop", 6, first, third)
+	waitDealt(t, d, "shop", first, third)
 	audit.Finish()
 }
 
@@ -59,7 +59,7 @@ func TestListenerOrderKeepsOneReaderAndOneOrder(t *testing.T) {
 	for _, end := range []func(*testbed.Service){func(r *testbed.Service) { r.Stop() }, (*testbed.Service).Kill} {
 		audit.CatchUp()
 		owner := waitOwner(t, d, "ordered", readers...)
-		waitDealt(t, d, "ordered", 6, owner)
+		waitDealt(t, d, "ordered", owner)
 		end(owner)
 		readers = without(readers, owner)
 	}
@@ -77,16 +77,16 @@ func TestReaderThatCannotReachMongoDBGivesUpItsShare(t *testing.T) {
 	d.Apply(strings.Replace(db.ListenerFile("shop", "collections: "+strings.Join(six, ", "),
 		"properties: {mongodb.server.selection.timeout.ms: 2000}"), db.URI(), "${MONGODB_URI}", 1))
 	audit := db.StartWriter(six...).Audit(d.NATS.Subscribe("shop"))
-	shared := waitDealt(t, d, "shop", 6, near, far)
+	shared := waitDealt(t, d, "shop", near, far)
 	audit.CatchUp()
 
 	proxy.Cut()
-	waitDealt(t, d, "shop", 6, near)
+	waitDealt(t, d, "shop", near)
 	audit.CatchUp()
 	require.Contains(t, far.Output(), "cannot reach MongoDB at "+proxy.Address)
 
 	proxy.Heal()
-	require.Equal(t, shared, waitDealt(t, d, "shop", 6, near, far))
+	require.Equal(t, shared, waitDealt(t, d, "shop", near, far))
 	audit.CatchUp()
 	audit.Finish()
 }
@@ -106,7 +106,7 @@ func TestReaderOnAnotherClusterTakesNoShare(t *testing.T) {
 	for range 12 {
 		audit.CatchUp()
 	}
-	waitDealt(t, d, "shop", 6, d.Replicas(testbed.Reader)[0])
+	waitDealt(t, d, "shop", d.Replicas(testbed.Reader)[0])
 	require.NotContains(t, astray.Output(), "going on")
 	audit.Finish()
 }
