@@ -9,6 +9,7 @@ import (
 
 	"github.com/mongocdc/mongocdc/shared/control"
 	"github.com/mongocdc/mongocdc/shared/failures"
+	"github.com/mongocdc/mongocdc/shared/page"
 )
 
 const (
@@ -46,23 +47,21 @@ func (c *console) events(w http.ResponseWriter, r *http.Request) (err error) {
 	return c.renderTab(w, r, "Events", "events", s)
 }
 
-type tailRow struct {
-	control.Sighting
-	// Passed counts the events before this one that were left out.
-	Passed uint64
-}
-
 func (c *console) tailRows(w http.ResponseWriter, r *http.Request) error {
-	rows, passed := limit.NewLimiter(tailRowsPerSecond, tailBurst), uint64(0)
-	return c.stream(w, r, tailLast, func(s control.Sighting) (kind, data string, err error) {
-		if !rows.Allow() && (s.Event != nil || s.Notice.Transaction != "") {
-			if s.Event != nil {
-				passed++
-			}
+	rows, skipping := limit.NewLimiter(tailRowsPerSecond, tailBurst), false
+	return c.stream(w, r, tailLast, func(s control.Sighting) (kind, html string, err error) {
+		rare := s.Notice != nil && s.Notice.Type != page.TransactionEnd && s.Notice.Type != page.Skipped
+		switch {
+		// Waiting for room for several rows gives runs of events, rather than a remark after each.
+		case rare || (!skipping || rows.Tokens() >= tailRowsPerSecond) && rows.Allow():
+			skipping = false
+			html, err = fragment("tail-row", s)
+		case skipping:
 			return "", "", nil
+		default:
+			skipping = true
+			html, err = fragment("tail-skip", nil)
 		}
-		html, err := fragment("tail-row", tailRow{s, passed})
-		passed = 0
 		return "row", html, err
 	})
 }

@@ -61,6 +61,7 @@ async function follow(update, form, dialog) {
   if (update.done) {
     if (dialog) form.reset();
     for (const box of form.querySelectorAll(":checked")) box.checked = false;
+    document.querySelectorAll("[data-load]").forEach(load);
     await refresh();
   }
 }
