@@ -29,8 +29,8 @@ func event(op string, key, version int) audit.Page {
 	return audit.Page{Events: []audit.Event{e}}
 }
 
-func update(key, version int, lookedUp *audit.Document) audit.Page {
-	page := event("u", key, version)
+func update(version int, lookedUp *audit.Document) audit.Page {
+	page := event("u", 3, version)
 	page.Events[0].Record = audit.Record{After: lookedUp, UpdatedFields: &audit.Document{Version: version}}
 	return page
 }
@@ -43,9 +43,9 @@ func notice(kind string) audit.Page {
 func faithful() []audit.Page {
 	return []audit.Page{
 		0: notice("snapshot_started"), 1: event("r", 1, 0), 2: event("r", 2, 1), 3: notice("snapshot_finished"),
-		4: event("c", 3, 2), 5: update(3, 3, &audit.Document{Version: 4}), 6: event("u", 3, 4), 7: event("d", 2, 0),
+		4: event("c", 3, 2), 5: update(3, &audit.Document{Version: 4}), 6: event("u", 3, 4), 7: event("d", 2, 0),
 		8: notice("snapshot_started"), 9: event("r", 1, 0), 10: event("c", 2, 6), 11: event("r", 3, 4), 12: notice("snapshot_finished"),
-		13: event("d", 2, 0), 14: update(3, 8, &audit.Document{Version: 8}),
+		13: event("d", 2, 0), 14: update(8, &audit.Document{Version: 8}),
 	}
 }
 
@@ -117,9 +117,9 @@ func TestOtherBrokenPromisesAreCaught(t *testing.T) {
 	}{
 		"a row older than a change before it": {11, event("r", 3, 3), audit.Stale},
 		"a row of a deleted document":         {9, event("r", 2, 1), audit.Stale},
-		"a lookup older than its change":      {14, update(3, 8, &audit.Document{Version: 4}), audit.Stale},
-		"a lookup that missed":                {5, update(3, 3, nil), audit.Lost},
-		"another document's lookup":           {5, update(3, 3, &audit.Document{Version: 6}), audit.Invented},
+		"a lookup older than its change":      {14, update(8, &audit.Document{Version: 4}), audit.Stale},
+		"a lookup that missed":                {5, update(3, nil), audit.Lost},
+		"another document's lookup":           {5, update(3, &audit.Document{Version: 6}), audit.Invented},
 		"a change that was not made":          {4, event("c", 9, 2), audit.Invented},
 		"a gap":                               {12, notice("gap"), audit.Announced},
 	} {
