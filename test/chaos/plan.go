@@ -7,11 +7,16 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/mongocdc/mongocdc/test/testbed"
 )
 
 const (
 	commandPause     = 250 * time.Millisecond
 	progressInterval = 100
+	// After the first few, each fault waits for its share of deliveries. On a slow machine, faults would otherwise
+	// keep everything stopped, and find nothing.
+	freeFaults, changesPerFault = 10, 40
 )
 
 // fault is one step of a plan.
@@ -59,6 +64,7 @@ func (w *world) inflict(faults []fault) string {
 		if pause(w.t.Context(), f.after); w.t.Failed() || w.t.Context().Err() != nil {
 			break
 		}
+		testbed.Eventually(w.t, "more changes to be delivered", func() bool { return w.received() >= (i-freeFaults)*changesPerFault })
 		kind := kinds[f.kind]
 		target := kind.target(w, f.victim)
 		if turns[target] == nil {
@@ -73,7 +79,7 @@ func (w *world) inflict(faults []fault) string {
 			w.note("%d: over", i+1)
 		})
 		if counts[f.kind]++; (i+1)%progressInterval == 0 {
-			w.t.Logf("%d faults; events received: %d, %d, %d", i+1, w.journals[0].received(), w.journals[1].received(), w.journals[2].received())
+			w.t.Logf("%d faults, %d changes delivered", i+1, w.received())
 		}
 	}
 	active.Wait()

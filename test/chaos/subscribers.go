@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"math"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -30,15 +31,18 @@ type journal struct {
 	name  string
 	mu    sync.Mutex
 	pages []audit.Page
-	// events counts all, and ends those of the last write to a collection.
-	events, ends int
+	// ends counts the changes that are the last write to a collection.
+	changes, ends int
 }
 
 func (j *journal) add(page audit.Page) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.pages, j.events = append(j.pages, page), j.events+len(page.Events)
+	j.pages = append(j.pages, page)
 	for _, event := range page.Events {
+		if event.Op != "r" {
+			j.changes++
+		}
 		if event.Key == lastKey && event.Op == "c" {
 			j.ends++
 		}
@@ -54,7 +58,16 @@ func (j *journal) read() []audit.Page {
 func (j *journal) received() int {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return j.events
+	return j.changes
+}
+
+// received is the number of changes that all subscribers have had.
+func (w *world) received() int {
+	least := math.MaxInt
+	for _, j := range w.journals {
+		least = min(least, j.received())
+	}
+	return least
 }
 
 func (j *journal) ended() int {

@@ -21,8 +21,8 @@ const (
 	seeded  = 600
 	lastKey = -1
 
-	maxBatch      = 24
-	batchInterval = 100 * time.Millisecond
+	maxBatch      = 160
+	batchInterval = 250 * time.Millisecond
 	// One write in largeOdds makes a document that is larger than a NATS message.
 	largeOdds  = 10_000
 	largeBytes = 1200 << 10
@@ -57,7 +57,7 @@ func (w *writer) run(ctx context.Context) {
 		var batch []mongo.WriteModel
 		// A batch that mixed deletes with other writes would take a commit for each run of either.
 		deleting, due := w.random.IntN(6) == 0, time.Now().Add(batchInterval)
-		for range 1 + w.random.IntN(maxBatch) {
+		for range 1 + w.random.IntN(1+w.random.IntN(maxBatch)) {
 			// Two writes to one document would not be safe to repeat together.
 			if key := 3 * w.random.IntN(1+w.random.IntN(seeded/3)); !slices.Contains(keys, key) {
 				keys = append(keys, key)
