@@ -23,13 +23,19 @@ func (w *where) apply(ctx context.Context, events []event) error {
 	if w.filter == nil {
 		return nil
 	}
-	var written []*event
+	// written have an image from after the change, and known one from before it that decides whether they pass.
+	var written, known []*event
 	for i := range events {
 		switch e := &events[i]; e.Op {
 		case change.Insert, change.Update, change.Replace:
 			// A document that has gone is not one that has left: its delete is still to come.
-			if e.originalAfter != nil {
+			switch {
+			case e.originalAfter != nil:
 				written = append(written, e)
+			case e.originalBefore != nil:
+				known = append(known, e)
+			default:
+				e.Delta = nil // nothing shows that its values are this listener's to see
 			}
 		case change.Drop, change.Rename:
 			w.collections = nil
@@ -39,7 +45,6 @@ func (w *where) apply(ctx context.Context, events []event) error {
 	if err != nil {
 		return err
 	}
-	var known []*event
 	for _, e := range outside {
 		if e.Op == change.Insert {
 			e.Op = 0

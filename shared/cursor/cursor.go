@@ -58,6 +58,8 @@ type Cursor struct {
 	LastJob JobID `json:"lastJob,omitempty"`
 	// Finished is the last snapshot that ran to its end.
 	Finished Finished `json:"finished,omitzero"`
+	// Outrun says that history was lost during the epoch's first snapshot. Another would most likely end the same way.
+	Outrun bool `json:"outrun,omitempty"`
 }
 
 // Place starts a new epoch at start, with a first snapshot if one is given. Snapshots that were due are called off.
@@ -66,7 +68,7 @@ func (c *Cursor) Place(start Token, cluster Cluster, gap string, snapshot *Reque
 	c.Origin = Origin{Start: start, Gap: gap}
 	c.Positions = Positions{{AllSlots, start}}
 	c.Cluster = cluster
-	c.Jobs = nil
+	c.Jobs, c.Outrun = nil, false
 	if snapshot != nil {
 		c.Origin.Snapshot = c.Enqueue(*snapshot)
 	}
