@@ -10,7 +10,6 @@ import (
 	"go.mongodb.org/mongo-driver/v2/x/bsonx/bsoncore"
 
 	"github.com/mongocdc/mongocdc/shared/change"
-	"github.com/mongocdc/mongocdc/shared/cursor"
 	"github.com/mongocdc/mongocdc/shared/source"
 )
 
@@ -71,16 +70,9 @@ func (s *scanner) filter(ctx context.Context, rows []row) ([]row, error) {
 
 // pipe passes rows through the listener's pipeline as inserts.
 func (s *scanner) pipe(ctx context.Context, stages []bson.Raw, rows []row, now int64) ([]row, error) {
-	token := bsoncore.NewDocumentBuilder().AppendString("_data", string(cursor.Before(s.after))).Build()
-	ns := bsoncore.NewDocumentBuilder().AppendString("db", s.bounds.NS.Database()).AppendString("coll", s.bounds.NS.Collection()).Build()
+	insert := source.Inserts(s.bounds.NS, s.after, now)
 	return s.evaluate(ctx, source.Evaluation{Database: s.bounds.NS.Database(), Stages: stages}, "the pipeline", rows,
-		func(r row) bson.Raw {
-			return bson.Raw(bsoncore.NewDocumentBuilder().
-				AppendDocument("_id", token).AppendString("operationType", "insert").
-				AppendTimestamp("clusterTime", s.after.T, s.after.I).AppendDateTime("wallTime", now).
-				AppendDocument("fullDocument", r.stored).AppendDocument("ns", ns).
-				AppendDocument("documentKey", appendKey(nil, r.stored, s.shardKey)).Build())
-		},
+		func(r row) bson.Raw { return insert(appendKey(nil, r.stored, s.shardKey), r.stored) },
 		func(r *row, event bson.Raw) { r.after, _ = event.Lookup("fullDocument").DocumentOK() })
 }
 

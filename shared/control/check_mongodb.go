@@ -66,7 +66,7 @@ func (c *Control) checkMongoDB(ctx context.Context, f *findings, l store.Listene
 }
 
 func checkCollections(f *findings, config *listener.Config, survey []source.Collection, status Status) {
-	problems, notes := InspectCollections(config, survey)
+	problems, notes := inspectCollections(config, survey)
 	for _, p := range problems {
 		f.add(SeverityError, "collections", p.Fix, "%s", p.Message)
 	}

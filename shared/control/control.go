@@ -1,5 +1,8 @@
 // Package control is what people do to listeners: apply, inspect, pause, snapshot, reset and delete.
 // It is the one implementation behind the command line and the console, and works whether or not any service runs.
+//
+// Applying a file takes two steps. Plan holds it against what is stored (plan.go) and against MongoDB (examine.go), and
+// says what follows (consequences.go); Apply then writes it (apply.go). Each other file is one thing that people ask for.
 package control
 
 import (
@@ -58,10 +61,8 @@ func unknownListener(name string, all []store.Entry[store.Listener]) error {
 	for _, l := range all {
 		names = append(names, l.Key)
 	}
-	if nearest, ok := suggest.Nearest(name, names); ok {
-		return unknown(fmt.Sprintf("there is no listener %q; did you mean %s?", name, nearest))
-	}
-	return unknown(fmt.Sprintf("there is no listener %q; `mongocdc status` lists them, and `mongocdc apply` makes one", name))
+	fix := suggest.Fix(name, names, "`mongocdc status` lists them, and `mongocdc apply` makes one")
+	return unknown(fmt.Sprintf("there is no listener %q; %s", name, fix))
 }
 
 // Listener reads a live listener. It holds secrets: show only what Get returns.

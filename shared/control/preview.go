@@ -11,10 +11,8 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
 	"github.com/mongocdc/mongocdc/shared/change"
-	"github.com/mongocdc/mongocdc/shared/cursor"
 	"github.com/mongocdc/mongocdc/shared/envelope"
 	"github.com/mongocdc/mongocdc/shared/listener"
-	"github.com/mongocdc/mongocdc/shared/namespace"
 	"github.com/mongocdc/mongocdc/shared/page"
 	"github.com/mongocdc/mongocdc/shared/source"
 )
@@ -79,17 +77,6 @@ func (c *Control) plannedSource(ctx context.Context, plan ListenerPlan) (*listen
 	return plan.config, mongo, err
 }
 
-// insertEvent is a document as a change stream would report its insert.
-type insertEvent struct {
-	Token       bson.D         `bson:"_id"`
-	Operation   string         `bson:"operationType"`
-	ClusterTime bson.Timestamp `bson:"clusterTime"`
-	WallTime    time.Time      `bson:"wallTime"`
-	Document    bson.Raw       `bson:"fullDocument"`
-	NS          bson.D         `bson:"ns"`
-	Key         bson.D         `bson:"documentKey"`
-}
-
 // asInserts passes documents through `where` and the pipeline. If none is left, stopped says what took the last.
 func asInserts(ctx context.Context, mongo *source.Deployment, config *listener.Config, collection source.Collection, documents []bson.Raw,
 ) (inserts []change.Change, stopped string, err error) {
@@ -112,10 +99,13 @@ func asInserts(ctx context.Context, mongo *source.Deployment, config *listener.C
 	ns, now := collection.NS, time.Now()
 	clock := bson.Timestamp{T: uint32(now.Unix()), I: 1}
 	events, outcomes := make([]bson.Raw, len(documents)), make([]source.Outcome, len(documents))
+	insert := source.Inserts(ns, clock, now.UnixMilli())
 	for i, document := range documents {
-		if events[i], err = bson.Marshal(insertOf(ns, document, clock)); err != nil {
+		key, err := bson.Marshal(bson.D{{Key: "_id", Value: document.Lookup("_id")}})
+		if err != nil {
 			return nil, "", err
 		}
+		events[i] = insert(key, document)
 		outcomes[i].Document = events[i]
 	}
 	if stages := config.Stages.ForRows(source.IndexField); stages != nil {
@@ -132,15 +122,6 @@ func asInserts(ctx context.Context, mongo *source.Deployment, config *listener.C
 		}
 	}
 	return inserts, whatStopped("the pipeline", outcomes), nil
-}
-
-func insertOf(ns namespace.Name, document bson.Raw, clock bson.Timestamp) insertEvent {
-	return insertEvent{
-		Token: bson.D{{Key: "_data", Value: string(cursor.Before(clock))}}, Operation: "insert",
-		ClusterTime: clock, WallTime: time.Unix(int64(clock.T), 0), Document: document,
-		NS:  bson.D{{Key: "db", Value: ns.Database()}, {Key: "coll", Value: ns.Collection()}},
-		Key: bson.D{{Key: "_id", Value: document.Lookup("_id")}},
-	}
 }
 
 func whatStopped(what string, outcomes []source.Outcome) string {

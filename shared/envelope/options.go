@@ -3,10 +3,6 @@
 package envelope
 
 import (
-	"slices"
-	"strings"
-
-	"github.com/mongocdc/mongocdc/shared/change"
 	"github.com/mongocdc/mongocdc/shared/extjson"
 	"github.com/mongocdc/mongocdc/shared/fields"
 	"github.com/mongocdc/mongocdc/shared/template"
@@ -45,9 +41,6 @@ const (
 // Formats lists every Format.
 var Formats = []Format{Relaxed, Canonical, Plain, Debezium}
 
-// ParseFormat finds a Format by its name, in any letter case.
-func ParseFormat(name string) (Format, bool) { return parse(name, Formats) }
-
 // Serialization is Debezium's json.serialization.mode. The zero value is SerializationLegacy.
 type Serialization string
 
@@ -61,16 +54,6 @@ const (
 
 // Serializations lists every Serialization.
 var Serializations = []Serialization{SerializationLegacy, SerializationStrict, SerializationRelaxed, SerializationExtended}
-
-// ParseSerialization finds a Serialization by its name, in any letter case.
-func ParseSerialization(name string) (Serialization, bool) { return parse(name, Serializations) }
-
-func parse[T ~string](name string, known []T) (T, bool) {
-	if value := T(strings.ToLower(strings.TrimSpace(name))); slices.Contains(known, value) {
-		return value, true
-	}
-	return "", false
-}
 
 // dialects says how each kind of document is written.
 type dialects struct {
@@ -99,39 +82,5 @@ func (o Options) dialects() dialects {
 		return quoted(extjson.DebeziumExtended, extjson.DebeziumExtended)
 	default:
 		return quoted(extjson.DebeziumStrict, extjson.DebeziumLoose)
-	}
-}
-
-// Needs says which of a change's documents are used, so that MongoDB is asked for no others.
-type Needs struct {
-	After, Before, Delta bool
-}
-
-// Needs returns what Fields or a template uses. A template's bare path, such as {{status}}, reads after or else
-// before, and so needs both.
-func (o Options) Needs() Needs {
-	needs := Needs{After: o.Fields.Keeps("after"), Before: o.Fields.Keeps("before"), Delta: o.Fields.Keeps("updateDescription")}
-	for _, t := range []*template.Template{o.TraceKey, o.DataURI} {
-		if t == nil {
-			continue
-		}
-		for _, path := range t.Paths() {
-			m, _ := resolve(path)
-			needs = Needs{needs.After || m.needs.After, needs.Before || m.needs.Before, needs.Delta || m.needs.Delta}
-		}
-	}
-	return needs
-}
-
-// Strip takes out of a change the documents that are not needed.
-func (n Needs) Strip(c *change.Change) {
-	if !n.After {
-		c.After = nil
-	}
-	if !n.Before {
-		c.Before = nil
-	}
-	if !n.Delta {
-		c.Delta = nil
 	}
 }

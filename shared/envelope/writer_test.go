@@ -130,11 +130,6 @@ func TestFormats(t *testing.T) {
 		require.Equal(t, tc.key, string(got.Key))
 		require.Equal(t, `{"after":`+tc.after+`,"updatedFields":`+tc.updatedFields+`}`, string(got.Record))
 	}
-	format, ok := envelope.ParseFormat(" Plain")
-	require.True(t, ok)
-	require.Equal(t, envelope.Plain, format)
-	_, ok = envelope.ParseSerialization("plain")
-	require.False(t, ok)
 }
 
 func TestFields(t *testing.T) {

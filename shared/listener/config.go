@@ -52,18 +52,6 @@ type Capture struct {
 	MaxAwait time.Duration
 }
 
-// SnapshotMode is `snapshot.mode`.
-type SnapshotMode string
-
-// The snapshot modes. Debezium's other spellings are mapped to these.
-const (
-	NoData      SnapshotMode = "no_data"
-	WhenNeeded  SnapshotMode = "when_needed"
-	Initial     SnapshotMode = "initial"
-	InitialOnly SnapshotMode = "initial_only"
-	Always      SnapshotMode = "always"
-)
-
 // Snapshot says when and how collections are read whole.
 type Snapshot struct {
 	Mode SnapshotMode

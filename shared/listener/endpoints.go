@@ -19,8 +19,7 @@ import (
 
 func checkReferences(text string) *fault {
 	if err := secret.CheckReferences(text); err != nil {
-		message, fix, _ := strings.Cut(err.Error(), "; ")
-		return &fault{message, fix}
+		return faultOf(err)
 	}
 	return nil
 }

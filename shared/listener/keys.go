@@ -6,13 +6,15 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"go.yaml.in/yaml/v4"
+
+	"github.com/mongocdc/mongocdc/shared/envelope"
 )
 
 // This file describes every key once. Reading, writing and the JSON Schema all follow from it.
 
 const (
-	formatRelaxed  = "relaxed"
-	formatDebezium = "debezium"
+	formatRelaxed  = string(envelope.Relaxed)
+	formatDebezium = string(envelope.Debezium)
 	defaultAckWait = 30 * time.Second
 )
 
@@ -52,7 +54,7 @@ func (l *Listener) describe() object {
 		{"traceKeyTemplate", anyText.of(&l.TraceKeyTemplate), "A Handlebars template that identifies the record. Default: its _id."},
 		{"dataURITemplate", anyText.of(&l.DataURITemplate), "A Handlebars template for a link to the record."},
 		{"skipRetries", boolean.of(&l.SkipRetries), "Errors keep no copy of the record. Default: false."},
-		{"format", oneOf(formatRelaxed, "canonical", "plain", formatDebezium).of(&l.Format), "How documents are written. Default: relaxed, or debezium with output: events."},
+		{"format", oneOf(formatRelaxed, string(envelope.Canonical), string(envelope.Plain), formatDebezium).of(&l.Format), "How documents are written. Default: relaxed, or debezium with output: events."},
 		{"startAt", startPoint{&l.StartAt}, "A time with its zone, or a resume token. Default: when the listener is applied."},
 		{"subscribers", objects[Subscriber]{&l.Subscribers, maxSubscribers, (*Subscriber).describe, l.readSubscriber},
 			"Durable consumers to make. Pages are kept until each has acknowledged them."},

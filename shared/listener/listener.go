@@ -1,4 +1,7 @@
 // Package listener reads, checks and writes the listener file, and compiles a listener into what the services use.
+//
+// keys.go describes each key once, and table.go each of Debezium's properties. Reading (parse.go), writing (write.go)
+// and the JSON Schema follow from those. The compile files check keys against each other, and fill in a Config.
 package listener
 
 import "time"
@@ -59,9 +62,6 @@ type Webhook struct {
 	Secret  string            `json:"secret,omitempty"`
 	Headers map[string]string `json:"headers,omitempty"`
 }
-
-// WebhookSubscriber is a name that no subscriber of a listener with a webhook has.
-const WebhookSubscriber = "webhook"
 
 // Retention says how long acknowledged pages are kept, and how much room all pages may take.
 type Retention struct {

@@ -8,6 +8,8 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"go.yaml.in/yaml/v4"
+
+	"github.com/mongocdc/mongocdc/shared/suggest"
 )
 
 // value ties a Go variable to the ways that it may be written in the file.
@@ -88,12 +90,12 @@ func isBlank(n *yaml.Node) bool {
 }
 
 func (o object) unknown(name string) *fault {
-	fix := nearestOr(name, o.names(), "the keys here are "+strings.Join(o.names(), ", "))
+	fix := suggest.Fix(name, o.names(), "the keys here are "+strings.Join(o.names(), ", "))
 	if _, property := findProperty(name); property != nil && strings.Contains(name, ".") {
 		fix = "it is a Debezium property, so put it under a listener's properties"
 	} else if new(Listener).describe().index(name) >= 0 {
 		fix = "it is a key of a listener, so line it up with the name of one under listeners"
-	} else if strings.ContainsAny(name, "“”‘’„") {
+	} else if strings.ContainsAny(name, curlyQuotes) {
 		return &smartQuotes
 	} else if strings.Contains(name, "\u00a0") {
 		return &noBreakSpace
@@ -206,34 +208,3 @@ func splitNode(n *yaml.Node) *yaml.Node {
 	}
 	return list
 }
-
-func mappingNode(content ...*yaml.Node) *yaml.Node {
-	return &yaml.Node{Kind: yaml.MappingNode, Content: content}
-}
-
-// listNode puts a few short values on one line. It returns nil for an empty list.
-func listNode(content []*yaml.Node) *yaml.Node {
-	if len(content) == 0 {
-		return nil
-	}
-	n := &yaml.Node{Kind: yaml.SequenceNode, Content: content}
-	if len(content) <= 5 && !slices.ContainsFunc(content, func(item *yaml.Node) bool { return item.Kind != yaml.ScalarNode }) {
-		n.Style = yaml.FlowStyle
-	}
-	return n
-}
-
-// textNode is a string, quoted if reading it bare would change it. It returns nil for an empty one.
-func textNode(text string) *yaml.Node {
-	if text == "" {
-		return nil
-	}
-	n := &yaml.Node{Kind: yaml.ScalarNode, Tag: tagString, Value: text}
-	if strings.IndexAny(text, "“”‘’„ \t\n") == 0 || strings.ContainsAny(text, "\r\u0085\u2028\u2029") || strings.HasSuffix(text, "\n") || text == "<<" {
-		n.Style = yaml.DoubleQuotedStyle
-	}
-	return n
-}
-
-// bareNode is a number, boolean or quantity, which needs no quotes.
-func bareNode(text string) *yaml.Node { return &yaml.Node{Kind: yaml.ScalarNode, Value: text} }

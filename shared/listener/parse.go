@@ -1,12 +1,10 @@
 package listener
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/google/jsonschema-go/jsonschema"
 	"go.yaml.in/yaml/v4"
 )
 
@@ -39,35 +37,6 @@ func Parse(data []byte) (*File, error) {
 // Line returns the line of a listener's key, or of the nearest key round it. With no listener, the key is
 // one of a connection's, such as "connections.shop.uri". It returns zero for what did not come from Parse.
 func (f *File) Line(listener, key string) int { return f.lines[listener].nearest(key) }
-
-// YAML writes the file tidily, leaving out defaults. Secrets are written as they are: call Redacted first.
-func (f *File) YAML() ([]byte, error) {
-	n := (&parser{file: f}).describe().write()
-	if n == nil {
-		return nil, nil
-	}
-	return yaml.Dump(n, yaml.WithIndent(2), yaml.WithCompactSeqIndent(false), yaml.WithLineWidth(-1))
-}
-
-// JSON is the same file as YAML writes, in JSON.
-func (f *File) JSON() ([]byte, error) {
-	tree := map[string]any{}
-	if n := (&parser{file: f}).describe().write(); n != nil {
-		if err := n.Decode(&tree); err != nil {
-			return nil, err
-		}
-	}
-	text, err := json.MarshalIndent(tree, "", "  ")
-	return append(text, '\n'), err
-}
-
-// Schema describes the tidy spelling of a listener file, for editors.
-func Schema() *jsonschema.Schema {
-	s := (&parser{file: &File{}}).describe().schema()
-	s.Schema, s.Title = "http://json-schema.org/draft-07/schema#", "mongocdc listener file"
-	s.PatternProperties = map[string]*jsonschema.Schema{`^(x-|\$schema$)`: {}}
-	return s
-}
 
 // parser gathers the documents of one file.
 type parser struct {

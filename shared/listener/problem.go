@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/mongocdc/mongocdc/shared/suggest"
 )
 
 // Problem is a mistake in a listener file, or a note on a valid one. It never quotes a secret.
@@ -81,6 +79,12 @@ func faultf(fix, format string, args ...any) *fault {
 	return &fault{fmt.Sprintf(format, args...), fix}
 }
 
+// faultOf takes apart an error that gives its cause, a semicolon and its fix.
+func faultOf(err error) *fault {
+	message, fix, _ := strings.Cut(err.Error(), "; ")
+	return &fault{message, fix}
+}
+
 var harmless = regexp.MustCompile(`^[^:=@\n]{0,100}$`)
 
 // quote shows what was typed, unless it could be a misplaced "password=…" or a URI.
@@ -89,12 +93,4 @@ func quote(text string) string {
 		return "this text"
 	}
 	return strconv.Quote(text)
-}
-
-// nearestOr is the fix for an unknown word.
-func nearestOr(word string, known []string, otherwise string) string {
-	if nearest, ok := suggest.Nearest(word, known); ok {
-		return "did you mean " + nearest + "?"
-	}
-	return otherwise
 }

@@ -115,7 +115,7 @@ func (w *queryWriter) value(n *yaml.Node, key string) {
 
 func (w *queryWriter) field(name, value *yaml.Node) {
 	switch {
-	case isPlain(name) && strings.ContainsAny(name.Value, "“”‘’„"):
+	case isPlain(name) && strings.ContainsAny(name.Value, curlyQuotes):
 		w.fail(name, &smartQuotes)
 	case name.Kind != yaml.ScalarNode || isNull(value) && value.Value == "":
 		w.fail(name, faultf("put a space after each colon and write null where you mean it, or "+fixQuoteQuery, "YAML finds a key here with no value"))
@@ -131,7 +131,7 @@ func (w *queryWriter) field(name, value *yaml.Node) {
 func scalarText(n *yaml.Node, key string) (string, *fault) {
 	text, tag := n.Value, n.ShortTag()
 	switch {
-	case isPlain(n) && strings.IndexAny(text, "“”‘’„") == 0:
+	case isCurlyQuoted(n):
 		return "", &smartQuotes
 	case isPlain(n) && (constructor.MatchString(text) || regexValue.MatchString(text)):
 		if _, err := shell.ParseValue(text); err != nil {

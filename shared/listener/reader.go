@@ -33,7 +33,7 @@ func (r reader) scalar(n *yaml.Node) string {
 	switch {
 	case isNull(n):
 		return ""
-	case isPlain(n) && strings.IndexAny(n.Value, "“”‘’„") == 0:
+	case isCurlyQuoted(n):
 		r.refuse(n, &smartQuotes)
 	case n.Kind == yaml.ScalarNode:
 		return n.Value

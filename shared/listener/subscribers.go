@@ -5,6 +5,9 @@ import (
 	"time"
 )
 
+// WebhookSubscriber is a name that no subscriber of a listener with a webhook has.
+const WebhookSubscriber = "webhook"
+
 // webhookAckWait is how long a dead courier holds up its page. A live one extends it for as long as it takes.
 const webhookAckWait = 5 * time.Second
 

@@ -13,6 +13,8 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/xhit/go-str2duration/v2"
 	"go.yaml.in/yaml/v4"
+
+	"github.com/mongocdc/mongocdc/shared/suggest"
 )
 
 // syntax is how one kind of single value is spelled.
@@ -92,7 +94,7 @@ func oneOf[T ~string](words ...T) syntax[T] {
 		if i := slices.IndexFunc(known, func(word string) bool { return fold(word) == fold(text) }); i >= 0 {
 			return words[i], nil
 		}
-		return "", faultf(nearestOr(text, known, "choose one of them"), "%s is not one of %s", quote(text), strings.Join(known, ", "))
+		return "", faultf(suggest.Fix(text, known, "choose one of them"), "%s is not one of %s", quote(text), strings.Join(known, ", "))
 	}
 	return s
 }

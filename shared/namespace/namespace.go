@@ -33,8 +33,8 @@ func (n Name) Internal() bool {
 	return strings.HasPrefix(n.Collection(), "system.")
 }
 
-// List writes up to limit names for a person, and counts the rest.
-func List(names []Name, limit int) string {
+// List writes up to limit names, or patterns for them, for a person, and counts the rest.
+func List[T ~string](names []T, limit int) string {
 	var shown []string
 	for _, name := range names[:min(len(names), limit)] {
 		shown = append(shown, string(name))

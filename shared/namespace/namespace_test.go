@@ -28,7 +28,7 @@ func TestListCountsWhatItLeavesOut(t *testing.T) {
 	names := []Name{"a.x", "a.y", "b.z"}
 	require.Equal(t, "a.x, a.y, b.z", List(names, 3))
 	require.Equal(t, "a.x and 2 more", List(names, 1))
-	require.Empty(t, List(nil, 3))
+	require.Empty(t, List([]Name{}, 3))
 }
 
 func TestAnInternedNameOutlivesItsBytes(t *testing.T) {

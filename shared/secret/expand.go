@@ -53,3 +53,6 @@ func HasReference(text string) bool { return reference.MatchString(text) }
 
 // IsReference reports whether text is one ${NAME} and nothing else.
 func IsReference(text string) bool { return text != "" && reference.FindString(text) == text }
+
+// References returns each ${NAME} in text, as it is written.
+func References(text string) []string { return reference.FindAllString(text, -1) }

@@ -11,7 +11,9 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/x/bsonx/bsoncore"
 
+	"github.com/mongocdc/mongocdc/shared/cursor"
 	"github.com/mongocdc/mongocdc/shared/fault"
+	"github.com/mongocdc/mongocdc/shared/namespace"
 )
 
 // IndexField is added to each document under evaluation, and the stages must let it through.
@@ -43,6 +45,20 @@ func Matching(c Collection, filter bson.Raw) Evaluation {
 		bson.Raw(bsoncore.NewDocumentBuilder().AppendDocument("$project",
 			bsoncore.NewDocumentBuilder().AppendInt32(IndexField, 1).AppendInt32("_id", 0).Build()).Build()),
 	}}
+}
+
+// Inserts makes the events by which a change stream would report inserts into a collection, so that stages can be
+// evaluated on documents that came by no stream. The key is a documentKey.
+func Inserts(ns namespace.Name, at bson.Timestamp, wallMillis int64) func(key, document bson.Raw) bson.Raw {
+	token := bsoncore.NewDocumentBuilder().AppendString("_data", string(cursor.Before(at))).Build()
+	names := bsoncore.NewDocumentBuilder().AppendString("db", ns.Database()).AppendString("coll", ns.Collection()).Build()
+	return func(key, document bson.Raw) bson.Raw {
+		return bson.Raw(bsoncore.NewDocumentBuilder().
+			AppendDocument("_id", token).AppendString("operationType", "insert").
+			AppendTimestamp("clusterTime", at.T, at.I).AppendDateTime("wallTime", wallMillis).
+			AppendDocument("fullDocument", document).AppendDocument("ns", names).
+			AppendDocument("documentKey", key).Build())
+	}
 }
 
 // Evaluate returns an outcome for each document. With none, it checks that MongoDB accepts the stages.

@@ -2,11 +2,13 @@ package source
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/mongocdc/mongocdc/shared/cursor"
+	"github.com/mongocdc/mongocdc/shared/listener"
 )
 
 // Oplog is how much history a replica set holds. It is zero where that cannot be seen: without the clusterMonitor
@@ -34,7 +36,7 @@ func (o Oplog) Horizon() time.Time {
 
 // Oplog measures the primary's oplog.
 func (d *Deployment) Oplog(ctx context.Context) (o Oplog, err error) {
-	if o.Oldest, err = d.OplogStart(ctx); err != nil || o.Oldest.IsZero() {
+	if o.Oldest, err = d.oplogStart(ctx); err != nil || o.Oldest.IsZero() {
 		return Oplog{}, err
 	}
 	newest, err := d.Clock(ctx)
@@ -62,4 +64,34 @@ func (d *Deployment) Oplog(ctx context.Context) (o Oplog, err error) {
 		return o, nil // it counts as full
 	}
 	return o, d.explain(err, "measure the oplog")
+}
+
+// oplogStart is the time of the oplog's oldest entry. It is zero where that cannot be seen: without the
+// clusterMonitor role, and through mongos.
+func (d *Deployment) oplogStart(ctx context.Context) (time.Time, error) {
+	var oldest struct {
+		Time bson.Timestamp `bson:"ts"`
+	}
+	err := d.findOne(ctx, "local.oplog.rs", bson.D{}, &oldest)
+	if oldest.Time.IsZero() && (err == nil || IsUnauthorized(err) || IsRejection(err)) {
+		return time.Time{}, nil
+	}
+	return cursor.Before(oldest.Time).Time(), d.explain(err, "read the oplog's start")
+}
+
+// Remembers reports whether the oplog still reaches back to a token. Any user who can watch the selection may ask.
+func (d *Deployment) Remembers(ctx context.Context, selection listener.Selection, start cursor.Token) (bool, error) {
+	streams, err := d.Try(ctx, selection, Query{From: start.ClusterTime(), Await: time.Millisecond, Patience: 2 * time.Second})
+	if err == nil {
+		defer streams.Close(ctx)
+		_, err = streams[0].Next(ctx) // the server looks at the oplog only now
+	}
+	switch {
+	case IsHistoryLost(err):
+		return false, nil
+	case errors.Is(err, ErrSilent) || IsTooLarge(err): // it is reading
+		return true, nil
+	default:
+		return err == nil, err
+	}
 }

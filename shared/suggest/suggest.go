@@ -33,3 +33,11 @@ func tolerance(word string) int {
 	}
 	return max(2, len(word)/3)
 }
+
+// Fix is what to tell someone who typed an unknown word: the nearest known name as a question, or else otherwise.
+func Fix(word string, known []string, otherwise string) string {
+	if nearest, ok := Nearest(word, known); ok {
+		return "did you mean " + nearest + "?"
+	}
+	return otherwise
+}

@@ -113,10 +113,7 @@ func (h helper) check(call *ast.Expression) (literals []string, err error) {
 }
 
 func advise(name string, known []string) string {
-	if nearest, ok := suggest.Nearest(name, known); ok {
-		return "did you mean " + nearest + "?"
-	}
-	return "use one of " + strings.Join(known, ", ")
+	return suggest.Fix(name, known, "use one of "+strings.Join(known, ", "))
 }
 
 // always is the binder of a function that needs no preparing.

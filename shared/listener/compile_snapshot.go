@@ -10,13 +10,6 @@ import (
 	"github.com/mongocdc/mongocdc/shared/namespace"
 )
 
-// Debezium's other snapshot modes.
-const (
-	never   SnapshotMode = "never"
-	byFlags SnapshotMode = "configuration_based"
-	custom  SnapshotMode = "custom"
-)
-
 func (c *compiler) snapshot() {
 	c.Snapshot = Snapshot{
 		Mode:           c.snapshotMode(),

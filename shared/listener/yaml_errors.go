@@ -14,6 +14,13 @@ const (
 	fixKeepOne = "keep one of them"
 )
 
+const curlyQuotes = "“”‘’„"
+
+// isCurlyQuoted reports whether a value was meant to be in quotes, but has a word processor's.
+func isCurlyQuoted(n *yaml.Node) bool {
+	return isPlain(n) && strings.IndexAny(n.Value, curlyQuotes) == 0
+}
+
 var (
 	smartQuotes      = fault{"a word processor's curly quotes are not quotes in YAML", `type them again as ' or "`}
 	tooDeep          = fault{fmt.Sprintf("values are nested more than %d deep", maxDepth), "flatten them, and see that no alias is inside its own anchor"}
@@ -34,7 +41,7 @@ var syntaxCauses = []struct {
 	{regexp.MustCompile("^```"), fault{"this is the fence of a Markdown code block", "remove it, and the one at the end"}},
 	{slashComment, notAComment},
 	{regexp.MustCompile(`^[ -]*[\w.]+(=|:[^\s/])`), fault{"a key is followed by a colon and a space", `write it as "key: value"`}},
-	{regexp.MustCompile(`(^|[:,\[{-]) *[“”‘’„]`), smartQuotes},
+	{regexp.MustCompile(`(^|[:,\[{-]) *[` + curlyQuotes + `]`), smartQuotes},
 	{regexp.MustCompile(`[:-] +\{\{`), unquotedTemplate},
 	{regexp.MustCompile(`(:|^ *-) +(\[([^'"]*, *)?)?\*`), fault{"YAML takes an unquoted * for an alias, and finds no anchor of that name above", fixQuote + ", as in '*'"}},
 	{regexp.MustCompile(`[\[{][^'"]*\$\{`), fault{"inside brackets, YAML misreads the braces of an unquoted ${NAME}", fixQuote}},

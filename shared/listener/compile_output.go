@@ -81,8 +81,9 @@ func (c *compiler) template(key, source string, escaping template.Escaping) *tem
 	}
 	compiled, err := template.Compile(source, escaping)
 	if err != nil {
-		message, fix, _ := strings.Cut(err.Error(), "; ")
-		c.refuse(key, &fault{message, cmp.Or(fix, "write it like {{record.number}}")})
+		f := faultOf(err)
+		f.fix = cmp.Or(f.fix, "write it like {{record.number}}")
+		c.refuse(key, f)
 	}
 	return compiled
 }
