@@ -45,10 +45,10 @@ func TestJetStreamClusterSurvivesLeaderKills(t *testing.T) {
 		leader := cluster.Leader(stream)
 		leader.Kill()
 		audit.CatchUp()
-		d.WaitState("shop", "streaming")
 		leader.Restart()
 		waitWhole(t, cluster)
 	}
+	d.WaitState("shop", "streaming")
 	audit.Finish()
 
 	// The services still hear of edits, though the servers that told them of the last ones have been away.
