@@ -35,25 +35,39 @@ func (c *Control) Exposures(ctx context.Context, file *listener.File) ([]Exposur
 	return newExposures(stored, file), nil
 }
 
-func newExposures(stored, file *listener.File) []Exposure {
+func newExposures(stored, file *listener.File) (exposures []Exposure) {
 	applied := &listener.File{Connections: slices.Concat(stored.Connections, file.Connections), Listeners: slices.Clone(file.Listeners)}
 	for _, l := range stored.Listeners {
 		if !slices.ContainsFunc(file.Listeners, func(other listener.Listener) bool { return other.Name == l.Name }) {
 			applied.Listeners = append(applied.Listeners, l)
 		}
 	}
-	known := exposures(stored)
-	return slices.DeleteFunc(exposures(applied), func(e Exposure) bool { return slices.Contains(known, e) })
+	// Masking can hide even the host, so addresses are compared as written. A masked one stands for the stored one.
+	known := map[sending]bool{}
+	for _, s := range sendings(stored) {
+		known[s], known[sending(s.masked())] = true, true
+	}
+	for _, s := range sendings(applied) {
+		if !known[s] && !slices.Contains(exposures, s.masked()) {
+			exposures = append(exposures, s.masked())
+		}
+	}
+	return exposures
 }
 
-// exposures takes the last of several connections with one name.
-func exposures(file *listener.File) (all []Exposure) {
+// sending is an Exposure whose address is as written.
+type sending Exposure
+
+func (s sending) masked() Exposure { return Exposure{s.Reference, secret.RedactURI(s.To)} }
+
+// sendings takes the last of several connections with one name.
+func sendings(file *listener.File) (all []sending) {
 	add := func(to string, texts ...string) {
 		for _, text := range texts {
 			for _, reference := range secret.References(text) {
 				// An address that is one variable goes only where it says itself.
-				if e := (Exposure{reference, secret.RedactURI(to)}); reference != to && !slices.Contains(all, e) {
-					all = append(all, e)
+				if s := (sending{reference, to}); reference != to && !slices.Contains(all, s) {
+					all = append(all, s)
 				}
 			}
 		}

@@ -38,3 +38,14 @@ listeners:
 		require.ElementsMatch(t, want, newExposures(stored, parse(file)), file)
 	}
 }
+
+func TestAddressesThatLookAlikeOnceMaskedAreToldApart(t *testing.T) {
+	to := func(url string) *listener.File {
+		webhook := &listener.Webhook{URL: url, Headers: map[string]string{"X-Key": "${MONGO_KEY}"}}
+		return &listener.File{Listeners: []listener.Listener{{Name: "leads", Webhook: webhook}}}
+	}
+	stored := to("https://one/hooks/team@shop")
+	require.Empty(t, newExposures(stored, stored))
+	require.Empty(t, newExposures(stored, stored.Redacted()))
+	require.Len(t, newExposures(stored, to("https://two/hooks/team@shop")), 1)
+}

@@ -15,7 +15,7 @@ var (
 	secretOption = regexp.MustCompile(`(?is)[?&;][^?&;=]*(?:password|pwd|secret|token|authMechanismProperties)[^?&;=]*=(.*?)(?:&[a-z]+=|$)`)
 	// A web service may name its credential anything, or put it in the path.
 	anyOption = regexp.MustCompile(`[?&](?:[^&=]*=)?([^&]*)`)
-	pathToken = regexp.MustCompile(`/([A-Za-z0-9_=-]{20,})`)
+	pathToken = regexp.MustCompile(`/([^/?#${}]*[A-Za-z0-9_=-]{20,}[^/?#${}]*)`)
 )
 
 // Redact hides a whole value, unless it is empty or just a reference.
@@ -34,10 +34,10 @@ func RedactURI(uri string) string {
 
 	var secrets []span
 	if at := strings.LastIndex(rest, "@"); at >= 0 {
-		if colon := strings.Index(rest[:at], ":"); colon >= 0 {
-			secrets = append(secrets, span{colon + 1, at})
+		if user, password, _ := strings.Cut(rest[:at], ":"); password != "" {
+			secrets = append(secrets, span{len(user) + 1, at})
 		} else if !strings.HasPrefix(kind, "mongodb") {
-			secrets = append(secrets, span{0, at}) // a lone user name is a token
+			secrets = append(secrets, span{0, len(user)}) // a user name without a password is a token
 		}
 	}
 	secrets = append(secrets, find(secretOption, rest)...)
