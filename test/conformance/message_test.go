@@ -48,8 +48,7 @@ func fromRecord(t *testing.T, record debezium.Record) message {
 
 func nextMessage(t *testing.T, feed *testbed.Feed) message {
 	t.Helper()
-	received, err := feed.Next(testbed.Patience)
-	require.NoError(t, err, "waiting for a message from mongocdc")
+	received := feed.Message()
 	var headers []string
 	for name, values := range received.Headers() {
 		if !strings.HasPrefix(name, "Mongocdc-") && !strings.HasPrefix(name, "Nats-") {

@@ -2,8 +2,6 @@ package testbed
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 	"os/exec"
 	"slices"
 	"strings"
@@ -60,6 +58,16 @@ func (d *Deployment) MustCLI(args ...string) Result {
 	return result
 }
 
+// Refused runs a mongocdc command that has to fail.
+func (d *Deployment) Refused(args ...string) Result {
+	d.t.Helper()
+	result := d.CLI(args...)
+	if result.ExitCode == 0 {
+		d.t.Fatalf("mongocdc %s succeeded:\n%s", strings.Join(args, " "), result.Output())
+	}
+	return result
+}
+
 // Apply applies a listener file that has to be accepted.
 func (d *Deployment) Apply(file string, flags ...string) Result {
 	d.t.Helper()
@@ -81,44 +89,4 @@ func (d *Deployment) Listen(db *Database, listener string, lines ...string) *Sub
 	d.t.Helper()
 	d.Apply(db.ListenerFile(listener, lines...))
 	return d.NATS.Subscribe(listener)
-}
-
-// Status is what `mongocdc status LISTENER --json` prints.
-type Status struct {
-	Name                 string   `json:"name"`
-	State                string   `json:"state"`
-	Reason               string   `json:"reason"`
-	LagSeconds           *float64 `json:"lagSeconds"`
-	OplogHeadroomSeconds *float64 `json:"oplogHeadroomSeconds"`
-	Readers              []struct {
-		ID          string   `json:"id"`
-		Collections []string `json:"collections"`
-	} `json:"readers"`
-	Raw json.RawMessage `json:"-"`
-}
-
-// Status returns a listener's status.
-func (d *Deployment) Status(listener string) Status {
-	d.t.Helper()
-	return d.WaitStatus(listener, "have a status", func(Status) bool { return true })
-}
-
-// WaitState waits until a listener is in a state, such as "streaming".
-func (d *Deployment) WaitState(listener, state string) Status {
-	d.t.Helper()
-	return d.WaitStatus(listener, "be "+state, func(status Status) bool { return status.State == state })
-}
-
-// WaitStatus waits until a listener's status is as wanted. what completes "waiting for listener orders to".
-func (d *Deployment) WaitStatus(listener, what string, wanted func(Status) bool) (status Status) {
-	d.t.Helper()
-	Retry(d.t, "listener "+listener+" to "+what, func() error {
-		result := d.CLI("status", listener, "--json")
-		status = Status{Raw: json.RawMessage(result.Stdout)}
-		if json.Unmarshal(status.Raw, &status) != nil || !wanted(status) {
-			return fmt.Errorf("status printed %s", result.Output())
-		}
-		return nil
-	})
-	return status
 }

@@ -1,6 +1,7 @@
 package testbed
 
 import (
+	"context"
 	"crypto/rand"
 	"fmt"
 	"net/url"
@@ -114,4 +115,25 @@ func (d *Database) CreateWithPreImages(collection string) {
 	d.mongo.t.Helper()
 	enabled := options.CreateCollection().SetChangeStreamPreAndPostImages(bson.M{"enabled": true})
 	Check(d.mongo.t, d.CreateCollection(d.mongo.t.Context(), collection, enabled))
+}
+
+// Rename moves a collection onto a name, replacing whatever has it.
+func (d *Database) Rename(from, to string) {
+	d.mongo.t.Helper()
+	d.mongo.Admin(bson.D{{Key: "renameCollection", Value: d.NS(from)}, {Key: "to", Value: d.NS(to)}, {Key: "dropTarget", Value: true}})
+}
+
+// Transaction commits the writes that are made with the given context. It may be called from any goroutine.
+func (d *Database) Transaction(writes func(context.Context) error) error {
+	return d.Client().UseSession(d.mongo.t.Context(), func(ctx context.Context) error {
+		_, err := mongo.SessionFromContext(ctx).WithTransaction(ctx, func(ctx context.Context) (any, error) { return nil, writes(ctx) })
+		return err
+	})
+}
+
+// Clock is the time of MongoDB's newest write.
+func (d *Database) Clock() (now bson.Timestamp) {
+	d.mongo.t.Helper()
+	now.T, now.I = d.mongo.Admin(bson.D{{Key: "ping", Value: 1}}).Lookup("operationTime").Timestamp()
+	return now
 }

@@ -10,6 +10,7 @@ import (
 // Feed reads the messages of a stream, each once and in order, through restarts and failovers of NATS.
 // For a listener's pages, use a [Subscriber].
 type Feed struct {
+	t               T
 	js              jetstream.JetStream
 	stream, durable string
 	subjects        []string
@@ -20,7 +21,17 @@ type Feed struct {
 // Feed reads a stream from its start, or only some of its subjects. The stream need not exist yet.
 func (n *NATS) Feed(stream string, subjects ...string) *Feed {
 	n.t.Helper()
-	return &Feed{js: n.Connect(), stream: stream, subjects: subjects}
+	return &Feed{t: n.t, js: n.Connect(), stream: stream, subjects: subjects}
+}
+
+// Message waits for the next message.
+func (f *Feed) Message() jetstream.Msg {
+	f.t.Helper()
+	message, err := f.Next(Patience)
+	if err != nil {
+		f.t.Fatalf("timed out waiting for message %d of %s: %v", f.last+1, f.stream, err)
+	}
+	return message
 }
 
 // Next returns the next message. If none comes in time, it returns the last reason why.

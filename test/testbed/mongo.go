@@ -104,16 +104,22 @@ func StartMongo(t T, opts MongoOptions) *Mongo {
 		m.startShardedCluster()
 	}
 
-	m.client = m.connect(m.URI(""))
-	if opts.Auth {
-		// A deployment that has no user yet lets a local client make the first.
-		m.root = m.CreateUser("root", Role{Role: "root", DB: "admin"})
-		m.client = m.connect(m.URI(""))
-	}
+	m.logIn()
 	for i, shard := range m.Shards {
 		m.Admin(bson.D{{Key: "addShard", Value: shardName(i) + "/" + shard.Address}})
 	}
 	return m
+}
+
+// logIn connects the deployment's own client, as a new root user under [MongoOptions.Auth].
+func (m *Mongo) logIn() {
+	m.t.Helper()
+	m.client = m.connect(m.URI(""))
+	if m.options.Auth {
+		// A deployment that has no user yet lets a local client make the first.
+		m.root = m.CreateUser("root", Role{Role: "root", DB: "admin"})
+		m.client = m.connect(m.URI(""))
+	}
 }
 
 // Client returns a client that may do anything.

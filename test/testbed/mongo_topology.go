@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
@@ -115,4 +116,13 @@ func (m *Mongo) KillPrimary() *Server {
 	dead.Kill()
 	m.Primary()
 	return dead
+}
+
+// Shard returns one shard of a sharded cluster as a deployment of its own, to look or meddle behind the mongos.
+// Under [MongoOptions.Auth] it makes that shard's root user, so call it once for each.
+func (m Mongo) Shard(i int) *Mongo {
+	m.t.Helper()
+	m.Servers, m.Shards, m.root, m.failPoint = m.Shards[i:i+1], nil, nil, new(sync.Mutex)
+	m.logIn()
+	return &m
 }

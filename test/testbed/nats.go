@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"net"
 	"net/url"
 	"slices"
 	"strings"
@@ -88,10 +89,33 @@ func (n *NATS) startServer(opts NATSOptions, config []string) {
 	n.addresses = append(n.addresses, address)
 	n.Servers = append(n.Servers, &Server{Address: address, Process: Start(n.t, Command{
 		Name:  "nats-server " + address,
-		Path:  goBuild(n.t, "nats-server", "github.com/nats-io/nats-server/v2"),
+		Path:  natsServer(n.t),
 		Args:  []string{"--config", WriteFile(n.t, "nats.conf", file)},
 		Ready: func() error { return accepts(address) },
 	})})
+}
+
+// StartNATSWith starts one server on a configuration file, with variables for that file. Only the address, the
+// monitoring port and the store's folder are the testbed's. The result connects as user.
+func StartNATSWith(t T, config string, user *url.Userinfo, env ...string) *NATS {
+	t.Helper()
+	address := FreeAddress(t)
+	host, port, _ := net.SplitHostPort(address)
+	_, monitoring, _ := net.SplitHostPort(FreeAddress(t))
+	n := &NATS{t: t, addresses: []string{address}, User: user}
+	n.Servers = []*Server{{Address: address, Process: Start(t, Command{
+		Name:  "nats-server " + address,
+		Path:  natsServer(t),
+		Args:  []string{"--config", config, "--addr", host, "--port", port, "--http_port", monitoring, "--store_dir", t.TempDir()},
+		Env:   env,
+		Ready: n.ready,
+	})}}
+	return n
+}
+
+func natsServer(t T) string {
+	t.Helper()
+	return goBuild(t, "nats-server", "github.com/nats-io/nats-server/v2")
 }
 
 // URL returns the servers' URLs, with commas between them.
@@ -166,4 +190,15 @@ func (n *NATS) Leader(stream string) *Server {
 		return leader >= 0
 	})
 	return n.Servers[leader]
+}
+
+// Streams describes every stream, those of buckets too, by name.
+func Streams(t T, js jetstream.JetStream) map[string]*jetstream.StreamInfo {
+	t.Helper()
+	streams, list := map[string]*jetstream.StreamInfo{}, js.ListStreams(t.Context())
+	for info := range list.Info() {
+		streams[info.Config.Name] = info
+	}
+	Check(t, list.Err())
+	return streams
 }

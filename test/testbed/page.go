@@ -2,6 +2,7 @@ package testbed
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"time"
 
@@ -96,4 +97,16 @@ func (e Event) Field(path string) string {
 // Decode reads the Extended JSON document at a path in the record, such as "after", as the driver would its BSON.
 func (e Event) Decode(path string, document any) error {
 	return bson.UnmarshalExtJSON([]byte(e.Field(path)), false, document)
+}
+
+// Summary is the op and key of each event, and the given fields of its record.
+func Summary(events []Event, fields ...string) []string {
+	lines := make([]string, len(events))
+	for i, event := range events {
+		lines[i] = fmt.Sprintf("%s %s", event.Op, event.Key)
+		for _, field := range fields {
+			lines[i] = strings.TrimSpace(lines[i] + " " + event.Field(field))
+		}
+	}
+	return lines
 }

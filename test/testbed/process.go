@@ -11,8 +11,6 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
-
-	"github.com/prometheus/procfs"
 )
 
 // Command describes a process.
@@ -173,24 +171,6 @@ func (p *Process) Output() string {
 	output, err := os.ReadFile(p.log.Name())
 	Check(p.t, err)
 	return string(output)
-}
-
-// Usage is what a process has used since its last start. Sizes are in bytes.
-type Usage struct {
-	CPU          time.Duration
-	RSS, PeakRSS uint64
-}
-
-// Usage measures a running process. It needs Linux.
-func (p *Process) Usage() Usage {
-	p.t.Helper()
-	proc, err := procfs.NewProc(p.Pid())
-	Check(p.t, err)
-	stat, err := proc.Stat()
-	Check(p.t, err)
-	status, err := proc.NewStatus()
-	Check(p.t, err)
-	return Usage{CPU: time.Duration(stat.CPUTime() * float64(time.Second)), RSS: status.VmRSS, PeakRSS: status.VmHWM}
 }
 
 // lastLines returns the whole lines among the last few kilobytes of output.

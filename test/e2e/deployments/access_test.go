@@ -57,8 +57,8 @@ func TestTLSAndCredentialsOnBothSides(t *testing.T) {
 		db.Insert("orders", bson.M{"_id": 1})
 		other.Insert("customers", bson.M{"_id": 2})
 		db.Insert("orders", bson.M{"_id": 3})
-		other.Update("customers", 2, set("n", 4))
-		require.Equal(t, []string{"c 1", "c 2", "c 3", "u 2 4"}, summary(pages.Drain(db, "orders"), "after.n"))
+		other.Update("customers", 2, testbed.Set("n", 4))
+		require.Equal(t, []string{"c 1", "c 2", "c 3", "u 2 4"}, testbed.Summary(pages.Drain(db, "orders"), "after.n"))
 	})
 
 	t.Run("privileges on single collections are enough", func(t *testing.T) {
@@ -97,7 +97,7 @@ func TestTLSAndCredentialsOnBothSides(t *testing.T) {
 		db.Insert("orders", bson.M{"_id": 1})
 		server.Admin(bson.D{{Key: "grantRolesToUser", Value: "reader_" + db.Name()}, roles})
 		d.MustCLI("resume", "revoked")
-		require.Equal(t, []string{"c 1"}, summary(pages.Drain(db, "orders")))
+		require.Equal(t, []string{"c 1"}, testbed.Summary(pages.Drain(db, "orders")))
 	})
 
 	t.Run("wrong credentials and certificates are explained", func(t *testing.T) {

@@ -67,7 +67,7 @@ func TestOutagesOfMongoDB(t *testing.T) {
 		require.Error(t, err, "a change that could be rolled back was published")
 
 		holdCommitPoint("off")
-		require.Equal(t, []string{"c 1"}, summary(pages.Drain(db, "orders")))
+		require.Equal(t, []string{"c 1"}, testbed.Summary(pages.Drain(db, "orders")))
 		require.Empty(t, pages.UnreadNotices())
 	})
 

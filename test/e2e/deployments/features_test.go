@@ -2,7 +2,6 @@
 package deployments_test
 
 import (
-	"fmt"
 	"strings"
 	"sync"
 	"testing"
@@ -33,20 +32,6 @@ func together(t *testing.T, subtests map[string]func(*testing.T)) {
 	running.Wait()
 }
 
-// summary is the op and key of each event, and the given fields of its record.
-func summary(events []testbed.Event, fields ...string) []string {
-	lines := make([]string, len(events))
-	for i, event := range events {
-		lines[i] = fmt.Sprintf("%s %s", event.Op, event.Key)
-		for _, field := range fields {
-			lines[i] = strings.TrimSpace(lines[i] + " " + event.Field(field))
-		}
-	}
-	return lines
-}
-
-func set(field string, value any) bson.M { return bson.M{"$set": bson.M{field: value}} }
-
 func checkSnapshot(t *testing.T, d *testbed.Deployment, db *testbed.Database, collection string) {
 	for _, id := range []any{bson.MinKey{}, 1, 2.5, "a", "b", true, bson.MaxKey{}} {
 		db.Insert(collection, bson.M{"_id": id})
@@ -55,13 +40,13 @@ func checkSnapshot(t *testing.T, d *testbed.Deployment, db *testbed.Database, co
 		"properties: {snapshot.mode: initial, snapshot.fetch.size: 2, incremental.snapshot.chunk.size: 2}")
 	rows := []string{`r {"$minKey":1}`, "r 1", "r 2.5", `r "a"`, `r "b"`, "r true", `r {"$maxKey":1}`}
 	require.True(t, pages.Notice("snapshot_finished").Complete)
-	db.Update(collection, 1, set("n", 5))
+	db.Update(collection, 1, testbed.Set("n", 5))
 	db.Delete(collection, "a")
-	require.Equal(t, append(rows, "u 1 5", `d "a"`), summary(pages.Drain(db, collection), "after.n"))
+	require.Equal(t, append(rows, "u 1 5", `d "a"`), testbed.Summary(pages.Drain(db, collection), "after.n"))
 
 	d.MustCLI("snapshot", collection, "--filter", "{n: 5}")
 	pages.Notice("snapshot_finished")
-	require.Equal(t, []string{"r 1 5"}, summary(pages.Drain(db, collection), "after.n"))
+	require.Equal(t, []string{"r 1 5"}, testbed.Summary(pages.Drain(db, collection), "after.n"))
 }
 
 var paid = bson.E{Key: "status", Value: "paid"}
@@ -76,8 +61,8 @@ func checkPipeline(t *testing.T, d *testbed.Deployment, db *testbed.Database, co
 		`pipeline: '[{$match: {"fullDocument.status": "paid"}}, {$set: {"fullDocument.card": "hidden"}}]'`)
 	pages.Notice("snapshot_finished")
 	db.Insert(collection, bson.M{"_id": 3, "status": "open"})
-	db.Update(collection, 2, set("status", "paid"))
-	require.Equal(t, []string{`r 1 "hidden"`, `u 2 "hidden"`}, summary(pages.Drain(db, collection, paid), "after.card"))
+	db.Update(collection, 2, testbed.Set("status", "paid"))
+	require.Equal(t, []string{`r 1 "hidden"`, `u 2 "hidden"`}, testbed.Summary(pages.Drain(db, collection, paid), "after.card"))
 }
 
 func checkWhere(t *testing.T, d *testbed.Deployment, db *testbed.Database, collection string) {
@@ -85,10 +70,10 @@ func checkWhere(t *testing.T, d *testbed.Deployment, db *testbed.Database, colle
 	pages := d.Listen(db, collection, "collections: "+collection, "properties: {snapshot.mode: initial}", "where: {status: paid}")
 	pages.Notice("snapshot_finished")
 	db.Insert(collection, bson.M{"_id": 3, "status": "open"})
-	db.Update(collection, 2, set("status", "paid"))
-	db.Update(collection, 1, set("status", "refunded"))
+	db.Update(collection, 2, testbed.Set("status", "paid"))
+	db.Update(collection, 1, testbed.Set("status", "refunded"))
 	events := pages.Drain(db, collection, paid)
-	require.Equal(t, []string{`r 1 "paid"`, `u 2 "paid"`, "d 1"}, summary(events, "after.status"))
+	require.Equal(t, []string{`r 1 "paid"`, `u 2 "paid"`, "d 1"}, testbed.Summary(events, "after.status"))
 	require.True(t, events[2].Left)
 }
 
@@ -99,12 +84,12 @@ func checkImages(t *testing.T, d *testbed.Deployment, db *testbed.Database, coll
 		"properties: {capture.mode: change_streams_update_full_with_pre_image, capture.mode.full.update.type: post_image}")
 	text := strings.Repeat("x", 8_500_000)
 	db.Insert(collection, bson.M{"_id": 1, "n": 1})
-	db.Update(collection, 1, set("n", 2))
+	db.Update(collection, 1, testbed.Set("n", 2))
 	db.Delete(collection, 1)
 	db.Insert(collection, bson.M{"_id": 2, "n": 3, "text": text})
-	db.Update(collection, 2, set("n", 4))
+	db.Update(collection, 2, testbed.Set("n", 4))
 	events := pages.Drain(db, collection)
-	require.Equal(t, []string{"c 1 1", "u 1 1 2", "d 1 2", "c 2 3", "u 2 3 4"}, summary(events, "before.n", "after.n"))
+	require.Equal(t, []string{"c 1 1", "u 1 1 2", "d 1 2", "c 2 3", "u 2 3 4"}, testbed.Summary(events, "before.n", "after.n"))
 	for _, image := range []string{"before.text", "after.text"} {
 		require.True(t, events[4].Field(image) == `"`+text+`"`, "%s is not whole", image)
 	}

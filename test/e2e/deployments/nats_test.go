@@ -4,23 +4,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nats-io/nats.go/jetstream"
 	"github.com/stretchr/testify/require"
 	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/mongocdc/mongocdc/test/testbed"
 )
-
-func streams(t *testing.T, broker *testbed.NATS) (configs []jetstream.StreamConfig) {
-	t.Helper()
-	list := broker.Connect().ListStreams(t.Context())
-	for info := range list.Info() {
-		configs = append(configs, info.Config)
-	}
-	require.NoError(t, list.Err())
-	require.NotEmpty(t, configs)
-	return configs
-}
 
 func TestJetStreamClusterSurvivesLeaderKills(t *testing.T) {
 	t.Parallel()
@@ -35,12 +23,13 @@ func TestJetStreamClusterSurvivesLeaderKills(t *testing.T) {
 	audit.CatchUp()
 
 	var changes string
-	for _, stream := range streams(t, cluster) {
-		require.Equal(t, 3, stream.Replicas, stream.Name)
-		if strings.HasPrefix(stream.Name, "MONGOCDC_CHANGES_shop") {
-			changes = stream.Name
+	for name, stream := range testbed.Streams(t, cluster.Connect()) {
+		require.Equal(t, 3, stream.Config.Replicas, name)
+		if strings.HasPrefix(name, "MONGOCDC_CHANGES_shop") {
+			changes = name
 		}
 	}
+	require.NotEmpty(t, changes)
 	for _, stream := range []string{changes, "MONGOCDC_PAGES_shop"} {
 		leader := cluster.Leader(stream)
 		leader.Kill()

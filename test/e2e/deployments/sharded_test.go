@@ -10,7 +10,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.mongodb.org/mongo-driver/v2/bson"
-	"go.mongodb.org/mongo-driver/v2/mongo"
 
 	"github.com/mongocdc/mongocdc/test/testbed"
 )
@@ -46,7 +45,7 @@ func update(t *testing.T, db *testbed.Database, id int, region string, change bs
 
 // identities is the op, key, note and document key of each event.
 func identities(events []testbed.Event) []string {
-	lines := summary(events, "after.note")
+	lines := testbed.Summary(events, "after.note")
 	for i, event := range events {
 		lines[i] = strings.TrimSpace(lines[i] + " " + string(event.DocumentKey))
 	}
@@ -87,7 +86,7 @@ func (s shards) checkEqualIDs(t *testing.T, db *testbed.Database) {
 	s.d.MustCLI("pause", "twins")
 	for id := range count {
 		for _, region := range []string{"eu", "us"} {
-			update(t, db, id, region, set("seen", true))
+			update(t, db, id, region, testbed.Set("seen", true))
 			identity := fmt.Sprintf(`%d "%s%[1]d" {"region":"%[2]s","_id":%[1]d}`, id, region)
 			rows, updates = append(rows, "r "+identity), append(updates, "u "+identity)
 		}
@@ -127,11 +126,11 @@ func (s shards) checkMigration(t *testing.T) {
 	s.d.Apply(strings.Replace(file, db.URI(), db.URI()+"&readConcernLevel=available", 1))
 	pages := s.d.NATS.Subscribe("moving")
 	pages.Notice("snapshot_finished")
-	update(t, db, 1, "us", set("n", 1))
+	update(t, db, 1, "us", testbed.Set("n", 1))
 	failPoint("moveChunkHangAtStep4", "off")
 	require.NoError(t, <-moved)
-	update(t, db, 2, "us", set("n", 2))
-	require.Equal(t, append(rows, "u 1 1", "u 2 2"), summary(pages.Drain(db, "orders"), "after.n"))
+	update(t, db, 2, "us", testbed.Set("n", 2))
+	require.Equal(t, append(rows, "u 1 1", "u 2 2"), testbed.Summary(pages.Drain(db, "orders"), "after.n"))
 
 	orphans, err := donor.Client().Database(db.Name()).Collection("orders").CountDocuments(t.Context(), bson.M{"region": "us"})
 	require.NoError(t, err)
@@ -139,7 +138,7 @@ func (s shards) checkMigration(t *testing.T) {
 	s.d.MustCLI("snapshot", "moving")
 	pages.Notice("snapshot_finished")
 	rows[1], rows[2] = "r 1 1", "r 2 2"
-	backfill := summary(pages.Drain(db, "orders"), "after.n")
+	backfill := testbed.Summary(pages.Drain(db, "orders"), "after.n")
 	require.Len(t, backfill, count+1, "with the first sentinel")
 	require.Equal(t, rows, backfill[:count])
 }
@@ -154,14 +153,12 @@ func (s shards) checkTransaction(t *testing.T, db *testbed.Database) {
 		orders = append(orders, order(id, []string{"eu", "us"}[id%2]))
 		written = append(written, "c "+strconv.Itoa(id))
 	}
-	require.NoError(t, s.Client().UseSession(t.Context(), func(ctx context.Context) error {
-		_, err := mongo.SessionFromContext(ctx).WithTransaction(ctx, func(ctx context.Context) (any, error) {
-			return db.Collection("orders").InsertMany(ctx, orders)
-		})
+	require.NoError(t, db.Transaction(func(ctx context.Context) error {
+		_, err := db.Collection("orders").InsertMany(ctx, orders)
 		return err
 	}))
 	events := pages.Events(len(written))
-	require.ElementsMatch(t, written, summary(events))
+	require.ElementsMatch(t, written, testbed.Summary(events))
 	// Each shard commits its part at a cluster time of its own choosing. Where those differ, each part is counted alone.
 	part := len(events)
 	if events[part/2].Field("transaction.total_order") == "1" {
@@ -171,15 +168,15 @@ func (s shards) checkTransaction(t *testing.T, db *testbed.Database) {
 		require.Equal(t, events[0].Field("transaction.id"), event.Field("transaction.id"))
 		require.Equal(t, strconv.Itoa(i%part+1), event.Field("transaction.total_order"))
 	}
-	require.Equal(t, summary(events), summary(plain.Drain(db, "orders")))
+	require.Equal(t, testbed.Summary(events), testbed.Summary(plain.Drain(db, "orders")))
 }
 
 func (s shards) checkShardKeyChange(t *testing.T, db *testbed.Database) {
 	pages := s.d.Listen(db, "emigrant")
 	db.Insert("orders", order(1, "eu"))
-	update(t, db, 1, "eu", set("region", "fr"))
-	require.Equal(t, []string{`c 1 "eu"`, `u 1 "fr"`}, summary(pages.Events(2), "after.region"))
-	update(t, db, 1, "fr", set("region", "us"))
+	update(t, db, 1, "eu", testbed.Set("region", "fr"))
+	require.Equal(t, []string{`c 1 "eu"`, `u 1 "fr"`}, testbed.Summary(pages.Events(2), "after.region"))
+	update(t, db, 1, "fr", testbed.Set("region", "us"))
 	// One shard deletes it and the other inserts it, in either order.
 	require.ElementsMatch(t, []string{`d 1 {"region":"fr","_id":1}`, `c 1 "eu1" {"region":"us","_id":1}`}, identities(pages.Drain(db, "orders")))
 }
@@ -189,7 +186,7 @@ func (s shards) checkNestedKey(t *testing.T, db *testbed.Database) {
 	db.Insert("orders", bson.M{"_id": 1, "to": bson.M{"city": "Oslo"}}, bson.M{"_id": 2})
 	pages := s.d.Listen(db, "nested", "properties: {snapshot.mode: initial}")
 	pages.Notice("snapshot_finished")
-	_, err := db.Collection("orders").UpdateMany(t.Context(), bson.M{}, set("note", "seen"))
+	_, err := db.Collection("orders").UpdateMany(t.Context(), bson.M{}, testbed.Set("note", "seen"))
 	require.NoError(t, err)
 	require.ElementsMatch(t, []string{`r 1 {"to.city":"Oslo","_id":1}`, "r 2", `u 1 "seen" {"to.city":"Oslo","_id":1}`, `u 2 "seen"`},
 		identities(pages.Drain(db, "orders")))

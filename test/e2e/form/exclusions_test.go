@@ -43,9 +43,8 @@ func writeSecrets(db *testbed.Database) int {
 func storedInNATS(t *testing.T, js jetstream.JetStream) string {
 	t.Helper()
 	var all strings.Builder
-	streams := js.ListStreams(t.Context())
-	for info := range streams.Info() {
-		stream, err := js.Stream(t.Context(), info.Config.Name)
+	for name, info := range testbed.Streams(t, js) {
+		stream, err := js.Stream(t.Context(), name)
 		require.NoError(t, err)
 		for seq := max(info.State.FirstSeq, 1); seq <= info.State.LastSeq; seq++ {
 			message, err := stream.GetMsg(t.Context(), seq)
@@ -59,7 +58,6 @@ func storedInNATS(t *testing.T, js jetstream.JetStream) string {
 			}
 		}
 	}
-	require.NoError(t, streams.Err())
 	return all.String()
 }
 

@@ -29,7 +29,7 @@ func TestImportedConnectorGoesOnFromItsOffset(t *testing.T) {
 	require.Contains(t, file, "#   transforms: ")
 	cdc.Apply(file)
 
-	message := next(t, cdc.NATS.Feed("MONGOCDC_PAGES_shop-cdc"))
+	message := cdc.NATS.Feed("MONGOCDC_PAGES_shop-cdc").Message()
 	require.Equal(t, "prod."+db.NS("orders"), message.Subject())
 	require.Contains(t, string(message.Data()), `{"before":null,"after":"{\"_id\": 2}",`)
 }

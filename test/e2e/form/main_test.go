@@ -2,10 +2,7 @@
 package form_test
 
 import (
-	"context"
 	"testing"
-
-	"github.com/stretchr/testify/require"
 
 	"github.com/mongocdc/mongocdc/test/testbed"
 )
@@ -31,14 +28,4 @@ func each(events []testbed.Event, describe func(testbed.Event) string) []string 
 }
 
 func record(e testbed.Event) string    { return string(e.Record) }
-func opAndKey(e testbed.Event) string  { return e.Op + " " + string(e.Key) }
 func namespace(e testbed.Event) string { return e.NS }
-
-func inTransaction(t *testing.T, db *testbed.Database, writes func(context.Context) error) error {
-	t.Helper()
-	session, err := db.Client().StartSession()
-	require.NoError(t, err)
-	defer session.EndSession(t.Context())
-	_, err = session.WithTransaction(t.Context(), func(ctx context.Context) (any, error) { return nil, writes(ctx) })
-	return err
-}

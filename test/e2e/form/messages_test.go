@@ -8,20 +8,12 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/nats-io/nats.go/jetstream"
 	"github.com/stretchr/testify/require"
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/mongocdc/mongocdc/test/testbed"
 )
-
-func next(t *testing.T, feed *testbed.Feed) jetstream.Msg {
-	t.Helper()
-	message, err := feed.Next(testbed.Patience)
-	require.NoError(t, err)
-	return message
-}
 
 func TestEventsOutputIsExactlyOnceThroughKills(t *testing.T) {
 	t.Parallel()
@@ -49,7 +41,7 @@ func TestEventsOutputIsExactlyOnceThroughKills(t *testing.T) {
 			for i := range orders {
 				orders[i] = bson.M{"_id": written.Load()*perTransaction + int64(i) + 1}
 			}
-			if err := inTransaction(t, db, func(ctx context.Context) error {
+			if err := db.Transaction(func(ctx context.Context) error {
 				_, err := db.Collection("orders").InsertMany(ctx, orders)
 				return err
 			}); err != nil {
@@ -59,15 +51,15 @@ func TestEventsOutputIsExactlyOnceThroughKills(t *testing.T) {
 		}
 	})
 	readTransaction := func() {
-		require.Contains(t, string(next(t, feed).Data()), `"status":"BEGIN"`)
+		require.Contains(t, string(feed.Message().Data()), `"status":"BEGIN"`)
 		for i := range int64(perTransaction) {
-			message, seq := next(t, feed), strconv.FormatInt(read.Load()*perTransaction+i+1, 10)
+			message, seq := feed.Message(), strconv.FormatInt(read.Load()*perTransaction+i+1, 10)
 			require.Equal(t, "orders."+db.NS("orders"), message.Subject())
 			require.Equal(t, seq, message.Headers().Get("Mongocdc-Seq"))
 			require.Equal(t, seq, message.Headers().Get("Mongocdc-Key"))
 			require.Contains(t, string(message.Data()), `"total_order":`+strconv.FormatInt(i+1, 10)+",")
 		}
-		require.Contains(t, string(next(t, feed).Data()), `"event_count":10,`)
+		require.Contains(t, string(feed.Message().Data()), `"event_count":10,`)
 		read.Add(1)
 		<-credits
 	}
@@ -90,7 +82,7 @@ func TestEventsOutputIsExactlyOnceThroughKills(t *testing.T) {
 		readTransaction()
 	}
 	db.Insert("orders", bson.M{"_id": "last"})
-	require.Equal(t, `"last"`, next(t, feed).Headers().Get("Mongocdc-Key"))
+	require.Equal(t, `"last"`, feed.Message().Headers().Get("Mongocdc-Key"))
 }
 
 func TestEventsOutputCarriesKeysNoticesAndLargeRecords(t *testing.T) {
@@ -106,7 +98,7 @@ func TestEventsOutputCarriesKeysNoticesAndLargeRecords(t *testing.T) {
 	db.Delete("my *", key)
 	require.NoError(t, db.Collection("my *").Drop(t.Context()))
 
-	insert := next(t, feed)
+	insert := feed.Message()
 	var ref testbed.Ref
 	require.NoError(t, json.Unmarshal([]byte(insert.Headers().Get("Mongocdc-Ref")), &ref))
 	records, err := cdc.NATS.Connect().ObjectStore(t.Context(), ref.Bucket)
@@ -115,13 +107,13 @@ func TestEventsOutputCarriesKeysNoticesAndLargeRecords(t *testing.T) {
 	require.NoError(t, err)
 	require.True(t, json.Valid(payload) && len(payload) == ref.Bytes && ref.Bytes > 2<<20, "%.200s", payload)
 
-	deletion := next(t, feed)
+	deletion := feed.Message()
 	require.Equal(t, "prod.eu."+db.NS("my__"), deletion.Subject())
 	require.Equal(t, `"a\r\nMongocdc-Seq: 0"`, deletion.Headers().Get("Mongocdc-Key"))
 	require.Equal(t, []string{"2"}, deletion.Headers().Values("Mongocdc-Seq"))
 	require.Regexp(t, `^\{"schema":\{.*\},"payload":\{"before":null,"after":null,.*"op":"d"`, string(deletion.Data()))
 
-	notice := next(t, feed)
+	notice := feed.Message()
 	require.Equal(t, "mongocdc.notices.orders", notice.Subject())
 	require.Contains(t, string(notice.Data()), `"type":"drop"`)
 
@@ -136,14 +128,14 @@ func TestEditingTheOutputOrThePrefixKeepsCounting(t *testing.T) {
 	expectPage := func(want string) {
 		cdc.Apply(db.ListenerFile("orders"))
 		db.Insert("orders", bson.M{})
-		require.Contains(t, string(next(t, feed).Data()), want)
+		require.Contains(t, string(feed.Message().Data()), want)
 	}
 
 	expectPage(`"page":1,"events":[{"seq":1,`)
 	for i, prefix := range []string{"prod.eu", "prod", "prod.us"} {
 		cdc.Apply(db.ListenerFile("orders", "output: events", "properties: {topic.prefix: "+prefix+"}"))
 		db.Insert("orders", bson.M{})
-		message := next(t, feed)
+		message := feed.Message()
 		require.Equal(t, prefix+"."+db.NS("orders"), message.Subject())
 		require.Equal(t, strconv.Itoa(i+2), message.Headers().Get("Mongocdc-Seq"))
 	}

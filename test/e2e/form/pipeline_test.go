@@ -6,6 +6,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.mongodb.org/mongo-driver/v2/bson"
+
+	"github.com/mongocdc/mongocdc/test/testbed"
 )
 
 func TestPipelineIsTheSameInShellSyntaxAndInYAML(t *testing.T) {
@@ -54,7 +56,7 @@ func TestReshapedEventsKeepTheirIdentity(t *testing.T) {
 		events = append(events, pages.Event())
 
 		source := `,"source":{"collection":"` + name + `"}}`
-		assert.Equal(t, []string{"c 1", "u 1", "d 1"}, each(events, opAndKey), name)
+		assert.Equal(t, []string{"c 1", "u 1", "d 1"}, testbed.Summary(events), name)
 		assert.Equal(t, []string{`{"after":{"total":5}` + source, `{"after":{"total":6}` + source, `{"after":null` + source}, each(events, record), name)
 		assert.Equal(t, []string{db.NS(name)}, pages.Notice("drop").Namespaces, name)
 	}
@@ -122,7 +124,7 @@ func TestFilterThatDropsDeletesIsPointedOutAndBothFixesWork(t *testing.T) {
 		"or":    {"c 1", "c 2", "d 1", "c 4"},
 		"where": {"c 1", "c 2", "d 1", "d 2", "c 4"},
 	} {
-		assert.Equal(t, want, each(cdc.NATS.Subscribe(name).Events(len(want)), opAndKey), name)
+		assert.Equal(t, want, testbed.Summary(cdc.NATS.Subscribe(name).Events(len(want))), name)
 	}
 }
 
@@ -137,7 +139,7 @@ func TestPipelineThatFailsOnOneDocumentSkipsOnlyThatOne(t *testing.T) {
 		assert.Contains(t, notice.Reason, "pipeline")
 		assert.NotContains(t, notice.Reason, "private", "a notice quotes the document")
 	}
-	require.Equal(t, []string{"r 1", "r 3"}, each(pages.Events(2), opAndKey))
+	require.Equal(t, []string{"r 1", "r 3"}, testbed.Summary(pages.Events(2)))
 	expectSkipped("2")
 
 	// One insertMany shares its cluster time among its documents.
@@ -147,7 +149,7 @@ func TestPipelineThatFailsOnOneDocumentSkipsOnlyThatOne(t *testing.T) {
 
 	db.Update("orders", 4, doc(`{"$set": {"n": "private"}}`))
 	db.Delete("orders", 6)
-	require.Equal(t, "d 6", opAndKey(pages.Event()))
+	require.Equal(t, []string{"d 6"}, testbed.Summary(pages.Events(1)))
 	expectSkipped("4")
 
 	pages.ExpectNoMore(db, "orders", bson.E{Key: "n", Value: "7"})

@@ -30,7 +30,7 @@ func TestListenerOrderKeepsAllCollectionsOnOneReader(t *testing.T) {
 		want = append(want, "c "+strconv.Itoa(id))
 	}
 
-	require.Equal(t, want, each(pages.Events(len(want)), opAndKey))
+	require.Equal(t, want, testbed.Summary(pages.Events(len(want))))
 }
 
 func TestStartAtGoesOnFromATimeOrATokenWithoutASnapshot(t *testing.T) {
@@ -66,7 +66,7 @@ func TestStartAtGoesOnFromATimeOrATokenWithoutASnapshot(t *testing.T) {
 	}
 	db.Insert("orders", bson.M{"_id": 4})
 	for name, c := range cases {
-		assert.Equal(t, c.want, each(cdc.NATS.Subscribe(name).Events(len(c.want)), opAndKey), name)
+		assert.Equal(t, c.want, testbed.Summary(cdc.NATS.Subscribe(name).Events(len(c.want))), name)
 	}
 
 	for at, want := range map[string]string{"2001-01-01": "zone", "2100-01-01T00:00:00Z": "in the future"} {

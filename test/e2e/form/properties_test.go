@@ -59,8 +59,8 @@ func TestSkippedOperations(t *testing.T) {
 		db.Delete("orders", id)
 	}
 
-	require.Equal(t, []string{"c 0", "d 0", "c 1", "d 1"}, each(noUpdates.Events(4), opAndKey))
-	require.Equal(t, []string{"u 0", "u 0", "u 1", "u 1"}, each(onlyUpdates.Events(4), opAndKey))
+	require.Equal(t, []string{"c 0", "d 0", "c 1", "d 1"}, testbed.Summary(noUpdates.Events(4)))
+	require.Equal(t, []string{"u 0", "u 0", "u 1", "u 1"}, testbed.Summary(onlyUpdates.Events(4)))
 }
 
 func TestTransactionEndsWithoutALaterWrite(t *testing.T) {
@@ -69,7 +69,7 @@ func TestTransactionEndsWithoutALaterWrite(t *testing.T) {
 		"properties: {provide.transaction.metadata: true}")
 	db.Insert("orders", bson.M{"_id": "alone"})
 	write := func(outcome error, collections ...string) error {
-		return inTransaction(t, db, func(ctx context.Context) error {
+		return db.Transaction(func(ctx context.Context) error {
 			for _, collection := range collections {
 				if _, err := db.Collection(collection).InsertOne(ctx, bson.M{}); err != nil {
 					return err
@@ -125,6 +125,6 @@ func TestOversizeSkipAnnouncesWhatItLeavesOut(t *testing.T) {
 
 	db.Insert("orders", bson.M{"_id": 1, "text": strings.Repeat("x", 100)}, bson.M{"_id": 2})
 
-	require.Equal(t, "c 2", opAndKey(pages.Event()))
+	require.Equal(t, []string{"c 2"}, testbed.Summary(pages.Events(1)))
 	require.Contains(t, string(pages.Notice("skipped").Raw), `"key":1`)
 }

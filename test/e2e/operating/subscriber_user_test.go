@@ -185,12 +185,7 @@ func assertRefused(t *testing.T, conn *nats.Conn, what string, attempt func() er
 }
 
 func streams(t *testing.T, js jetstream.JetStream) map[string]*jetstream.StreamInfo {
-	all := map[string]*jetstream.StreamInfo{}
-	listing := js.ListStreams(t.Context())
-	for info := range listing.Info() {
-		all[info.Config.Name] = info
-	}
-	require.NoError(t, listing.Err())
+	all := testbed.Streams(t, js)
 	require.Contains(t, all, "KV_MONGOCDC_LISTENERS")
 	return all
 }

@@ -18,7 +18,7 @@ func TestDryRunTellsTheConsequencesAndChangesNothing(t *testing.T) {
 	printed := s.Apply(s.db.ListenerFile("main", mode("initial")), "--dry-run").Stdout
 	require.Contains(t, printed, "listener main: create")
 	require.Contains(t, printed, "will be snapshotted first: about 1,201 documents")
-	require.Contains(t, s.refused("get", "main"), "there is no listener")
+	require.Contains(t, s.Refused("get", "main").Output(), "there is no listener")
 
 	f := s.listen("main", "collections: orders", mode("initial"))
 	f.expectSnapshot("orders", "initial", 1)
@@ -49,7 +49,7 @@ func TestRefusedFileChangesNothing(t *testing.T) {
 `)
 	require.NotZero(t, result.ExitCode)
 	require.Regexp(t, `line \d+.*MongoDB refuses the filter`, result.Stderr)
-	require.Contains(t, s.refused("get", "good"), "there is no listener")
+	require.Contains(t, s.Refused("get", "good").Output(), "there is no listener")
 }
 
 func TestListenerFollowsItsConnectionToAnotherDatabaseOnceApplied(t *testing.T) {

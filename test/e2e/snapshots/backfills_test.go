@@ -23,7 +23,7 @@ func TestCollectionReplacedByRenameOrOutIsAnnouncedAndBackfilled(t *testing.T) {
 	f, noData := s.listen("main", "collections: orders", mode("when_needed")), s.listen("no_data", "collections: orders")
 	f.expectSnapshot("orders", "initial", 1)
 
-	s.rename("staging", "orders")
+	s.db.Rename("staging", "orders")
 	f.expect("rename orders")
 	require.Equal(t, s.db.NS("staging"), f.lastNotice().From)
 	f.expectSnapshot("orders", "collection_replaced", 2, 3)
@@ -136,10 +136,10 @@ func TestSnapshotCommandTakesCollectionsAndAFilter(t *testing.T) {
 	s.MustCLI("snapshot", "main", s.db.NS("orders"), "--filter", `{_id: {$gte: NumberLong(2)}}`)
 	f.expect("snapshot_started orders (requested)", "r orders 2", "r orders 3", "snapshot_finished orders incomplete")
 
-	require.Contains(t, s.refused("snapshot", "main", "users"), `captures no collection "users"`)
-	require.Contains(t, s.refused("snapshot", "main", "--filter", `{n: `), "the filter")
-	require.Contains(t, s.refused("snapshot", "main", "--filter", `{n: {$mod: [0, 0]}}`), "MongoDB refuses the filter")
-	require.Contains(t, s.refused("snapshot", "main", "orders", "--cancel"), "leave out the collections")
+	require.Contains(t, s.Refused("snapshot", "main", "users").Output(), `captures no collection "users"`)
+	require.Contains(t, s.Refused("snapshot", "main", "--filter", `{n: `).Output(), "the filter")
+	require.Contains(t, s.Refused("snapshot", "main", "--filter", `{n: {$mod: [0, 0]}}`).Output(), "MongoDB refuses the filter")
+	require.Contains(t, s.Refused("snapshot", "main", "orders", "--cancel").Output(), "leave out the collections")
 	s.expectNoSnapshotDue("main")
 }
 

@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"go.mongodb.org/mongo-driver/v2/bson"
+
+	"github.com/mongocdc/mongocdc/test/testbed"
 )
 
 // mixedIDs has every type that an _id can have, with pairs that are alike as text.
@@ -34,7 +36,7 @@ func TestEveryKindOfIDInEveryKindOfCollection(t *testing.T) {
 	}
 	var documents []any
 	for _, id := range slices.Backward(mixedIDs) {
-		documents = append(documents, s.document(`{"_id":`+id+`}`))
+		documents = append(documents, testbed.Document(`{"_id":`+id+`}`))
 	}
 	var wantRows, wantDeletes []string
 	for name, options := range kinds {
@@ -96,7 +98,7 @@ func TestViewsAndTimeSeriesAreRefusedByNameAndLeftOutOtherwise(t *testing.T) {
 		require.NotZero(t, result.ExitCode)
 		require.Contains(t, result.Stderr, s.db.NS(name)+" is a "+kind+", which has no change stream")
 		require.Contains(t, printed, s.db.NS(name)+" is left out: it is a "+kind)
-		require.Contains(t, s.refused("snapshot", "main", name), s.db.NS(name)+" is a "+kind)
+		require.Contains(t, s.Refused("snapshot", "main", name).Output(), s.db.NS(name)+" is a "+kind)
 	}
 
 	f := s.follow("main")

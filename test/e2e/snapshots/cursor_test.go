@@ -20,7 +20,7 @@ func TestCursorResetToNowSkipsAndGoesOnCounting(t *testing.T) {
 	declined := s.CLIWithInput("n\n", "cursor", "reset", "main")
 	require.NotZero(t, declined.ExitCode)
 	require.Contains(t, declined.Stdout, "until now are skipped")
-	require.Equal(t, 1, s.cursor("main").Epoch)
+	require.Equal(t, 1, s.Cursor("main").Epoch)
 
 	require.Zero(t, s.CLIWithInput("y\n", "cursor", "reset", "main").ExitCode)
 	s.MustCLI("resume", "main")
@@ -36,7 +36,7 @@ func TestCursorResetToATimeOrAShownTokenDeliversAgain(t *testing.T) {
 	f := s.listen("main", "collections: orders", mode("initial"))
 	f.expectSnapshot("orders", "initial", 1)
 	s.MustCLI("pause", "main")
-	position := s.cursor("main").Positions[0]
+	position := s.Cursor("main").Positions[0]
 	require.Equal(t, []string{s.db.NS("orders")}, position.Collections)
 	require.Contains(t, s.MustCLI("cursor", "show", "main").Stdout, position.Token)
 	s.MustCLI("resume", "main")
@@ -49,9 +49,9 @@ func TestCursorResetToATimeOrAShownTokenDeliversAgain(t *testing.T) {
 	require.Contains(t, s.MustCLI("cursor", "reset", "main", "--yes", "--at", before).Stdout, "are delivered again")
 	f.expect("gap (cursor_reset)", "c orders 1", "c orders 2")
 
-	require.Contains(t, s.refused("cursor", "reset", "main", "--yes", "--at", "yesterday"), "neither a time nor a resume token")
-	require.Contains(t, s.refused("cursor", "reset", "main", "--yes", "--at", "2100-01-01T00:00:00Z"), "in the future")
-	require.Contains(t, s.refused("cursor", "show", "mian"), "did you mean main?")
+	require.Contains(t, s.Refused("cursor", "reset", "main", "--yes", "--at", "yesterday").Output(), "neither a time nor a resume token")
+	require.Contains(t, s.Refused("cursor", "reset", "main", "--yes", "--at", "2100-01-01T00:00:00Z").Output(), "in the future")
+	require.Contains(t, s.Refused("cursor", "show", "mian").Output(), "did you mean main?")
 }
 
 func TestCursorResetInMidSnapshotStartsOver(t *testing.T) {
@@ -84,7 +84,7 @@ func TestAnotherClusterIsRefusedUntilTheCursorIsReset(t *testing.T) {
 	reason := s.WaitState("main", "failed").Reason
 	require.Contains(t, reason, "another cluster")
 	require.Contains(t, reason, "mongocdc cursor reset main")
-	require.Contains(t, s.refused("snapshot", "main"), "another cluster")
+	require.Contains(t, s.Refused("snapshot", "main").Output(), "another cluster")
 
 	s.db = here
 	s.insert("orders", 2)

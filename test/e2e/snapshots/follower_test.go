@@ -56,11 +56,11 @@ func (f *follower) takeEvent(event testbed.Event) {
 	}
 	f.unread, f.events = append(f.unread, line), append(f.events, event)
 
-	id := record{event.NS, f.text(f.document(`{"_id":` + string(event.Key) + `}`)[0].Value)}
+	id := record{event.NS, f.text(testbed.Document(`{"_id":` + string(event.Key) + `}`)[0].Value)}
 	if after := event.Field("after"); event.Op == "d" {
 		delete(f.copy, id)
 	} else if after != "null" {
-		f.copy[id] = written{f.text(f.document(after)), event.Seq}
+		f.copy[id] = written{f.text(testbed.Document(after)), event.Seq}
 	}
 }
 

@@ -82,7 +82,7 @@ func TestEveryModeInEveryCursorState(t *testing.T) {
 	s.WaitState("initial_only", "finished")
 
 	t.Log("the ways on")
-	require.Contains(t, s.refused("cursor", "reset", "no_data", "--yes", "--at", began), "the oplog no longer reaches back")
+	require.Contains(t, s.Refused("cursor", "reset", "no_data", "--yes", "--at", began).Output(), "the oplog no longer reaches back")
 	s.MustCLI("cursor", "reset", "no_data", "--yes")
 	f["no_data"].expect("gap (cursor_reset)")
 	for _, name := range []string{"initial", "initial_only"} {
@@ -115,7 +115,7 @@ func TestSnapshotMayOutlastTheOplog(t *testing.T) {
 	s.MustCLI("resume", "stalled")
 	reason := s.WaitState("stalled", "failed").Reason
 	require.Contains(t, reason, "before the snapshot had finished")
-	require.Equal(t, 1, s.cursor("stalled").Epoch, "it must not start over by itself")
+	require.Equal(t, 1, s.Cursor("stalled").Epoch, "it must not start over by itself")
 
 	s.MustCLI("cursor", "reset", "stalled", "--yes")
 	s.Start(testbed.Snapshotter)

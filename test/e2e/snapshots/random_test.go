@@ -95,7 +95,7 @@ func (r *randomRun) actions() []action {
 		{"drop", func(*follower) { r.command(fmt.Sprintf(`{"drop": %q}`, pick(r, "b", "c"))) }},
 		{"replace", func(*follower) {
 			r.write("staging", randomKeys)
-			r.rename("staging", pick(r, "b", "c"))
+			r.db.Rename("staging", pick(r, "b", "c"))
 		}},
 		{"kill", func(*follower) {
 			r.Main.Kill()
@@ -143,13 +143,10 @@ func (r *randomRun) write(collection string, n int) {
 
 // settle waits until the cursor has passed every rename so far, and the backfills that follow are over.
 func (r *randomRun) settle(listener string) {
-	reply, err := r.db.RunCommand(r.t.Context(), bson.M{"hello": 1}).Raw()
-	require.NoError(r.t, err)
-	seconds, increment := reply.Lookup("operationTime").Timestamp()
-	now := fmt.Sprintf("82%08X%08X", seconds, increment)
+	now := r.db.Clock()
 	testbed.Eventually(r.t, listener+" to settle", func() bool {
-		cursor := r.cursor(listener)
-		return cursor.Positions[0].Token >= now && len(cursor.Snapshots) == 0
+		cursor := r.Cursor(listener)
+		return cursor.Reached(now) && len(cursor.Snapshots) == 0
 	})
 }
 

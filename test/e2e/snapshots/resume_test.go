@@ -77,7 +77,7 @@ func TestKillInMidSnapshotRepeatsNoRowAndLosesNoWrite(t *testing.T) {
 	s.db.Delete("b", 2)
 	s.insert("b", 0)
 	s.Main.Restart()
-	require.NotEmpty(t, s.cursor("main").Snapshots, "a half-done snapshot is still due")
+	require.NotEmpty(t, s.Cursor("main").Snapshots, "a half-done snapshot is still due")
 	s.apply("main", mode("initial"))
 
 	s.expectEachRowOnce(append(lines, f.through("snapshot_finished a,b")...), 3+interruptible)
@@ -103,7 +103,7 @@ func TestFailedReadsAndLostCursorsDelayASnapshotButDoNotEndIt(t *testing.T) {
 	s.WaitState("main", "waiting")
 	stop := failReads(unauthorized)
 	s.WaitState("main", "failed")
-	require.NotEmpty(t, s.cursor("main").Snapshots)
+	require.NotEmpty(t, s.Cursor("main").Snapshots)
 	stop()
 	s.apply("main", mode("initial"))
 

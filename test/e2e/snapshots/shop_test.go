@@ -2,12 +2,10 @@
 package snapshots
 
 import (
-	"encoding/json"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/mongocdc/mongocdc/test/testbed"
 )
@@ -64,88 +62,38 @@ const (
 // insert adds a document for each _id.
 func (s *shop) insert(collection string, ids ...any) {
 	s.t.Helper()
-	documents := make([]any, len(ids))
-	for i, id := range ids {
-		documents[i] = bson.D{{Key: "_id", Value: id}}
-	}
-	s.db.Insert(collection, documents...)
+	s.db.Insert(collection, testbed.WithIDs(ids...)...)
 }
 
 // fill adds documents whose _ids count from 1 to n.
 func (s *shop) fill(collection string, n int) {
 	s.t.Helper()
-	ids := make([]any, n)
-	for i := range ids {
-		ids[i] = i + 1
-	}
-	s.insert(collection, ids...)
-}
-
-// document reads Extended JSON.
-func (s *shop) document(text string) (document bson.D) {
-	s.t.Helper()
-	require.NoError(s.t, bson.UnmarshalExtJSON([]byte(text), false, &document))
-	return document
+	s.db.Insert(collection, testbed.WithIDs(testbed.UpTo(n)...)...)
 }
 
 // add inserts documents that are written in Extended JSON.
 func (s *shop) add(collection string, texts ...string) {
 	s.t.Helper()
 	for _, text := range texts {
-		s.db.Insert(collection, s.document(text))
+		s.db.Insert(collection, testbed.Document(text))
 	}
 }
 
 // set changes one field of a document.
 func (s *shop) set(collection string, id any, field string, value any) {
 	s.t.Helper()
-	s.db.Update(collection, id, bson.M{"$set": bson.M{field: value}})
+	s.db.Update(collection, id, testbed.Set(field, value))
 }
 
 // command runs a database command that is written in Extended JSON.
 func (s *shop) command(text string) {
 	s.t.Helper()
-	require.NoError(s.t, s.db.RunCommand(s.t.Context(), s.document(text)).Err())
-}
-
-// rename moves a collection onto a name, replacing whatever has it.
-func (s *shop) rename(from, to string) {
-	s.t.Helper()
-	require.NoError(s.t, s.db.Client().Database("admin").RunCommand(s.t.Context(), bson.D{
-		{Key: "renameCollection", Value: s.db.NS(from)}, {Key: "to", Value: s.db.NS(to)}, {Key: "dropTarget", Value: true},
-	}).Err())
-}
-
-// refused runs a command that has to fail, and returns what it printed.
-func (s *shop) refused(args ...string) string {
-	s.t.Helper()
-	result := s.CLI(args...)
-	require.NotZero(s.t, result.ExitCode, result.Output())
-	return result.Output()
-}
-
-// storedCursor is what `mongocdc cursor show --json` prints.
-type storedCursor struct {
-	Epoch     int
-	Positions []struct {
-		Token       string
-		Collections []string
-	}
-	Snapshots []struct {
-		Reason     string
-		Namespaces []string
-	}
-}
-
-func (s *shop) cursor(listener string) (cursor storedCursor) {
-	s.t.Helper()
-	require.NoError(s.t, json.Unmarshal([]byte(s.MustCLI("cursor", "show", listener, "--json").Stdout), &cursor))
-	return cursor
+	require.NoError(s.t, s.db.RunCommand(s.t.Context(), testbed.Document(text)).Err())
 }
 
 // expectNoSnapshotDue waits for a snapshot that has been delivered to leave the cursor. Along with the lines up to a
 // new change, it shows that no other was taken.
 func (s *shop) expectNoSnapshotDue(listener string) {
 	s.t.Helper()
-	testbed.Eventually(s.t, listener+" to have no snapshot due", func() bool { return len(s.cursor(listener).Snapshots) == 0 })
+	testbed.Eventually(s.t, listener+" to have no snapshot due", func() bool { return len(s.Cursor(listener).Snapshots) == 0 })
 }

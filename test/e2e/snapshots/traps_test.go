@@ -95,7 +95,7 @@ func TestRemovingACollectionOrNarrowingThePipelineKeepsTheCursor(t *testing.T) {
 	s.MustCLI("resume", "main")
 	s.add("orders", `{"_id": 4, "status": "paid"}`)
 	f.expect("c orders 2", "c orders 4")
-	require.Equal(t, 1, s.cursor("main").Epoch)
+	require.Equal(t, 1, s.Cursor("main").Epoch)
 }
 
 func TestPipelineAppliesToSnapshotsUnlessSwitchedOff(t *testing.T) {

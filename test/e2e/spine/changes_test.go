@@ -26,7 +26,7 @@ func TestEachKindOfChangeArrivesUnderTheDefaults(t *testing.T) {
 
 		s.db.Insert("orders", bson.M{"_id": id, "status": "new", "total": 5})
 		next(1, "c", `{`+key+`, "status": "new", "total": 5}`)
-		s.db.Update("orders", id, set("status", "paid"))
+		s.db.Update("orders", id, testbed.Set("status", "paid"))
 		next(2, "u", `{`+key+`, "status": "paid", "total": 5}`)
 		s.db.Replace("orders", id, bson.M{"refunded": true})
 		next(3, "u", `{`+key+`, "refunded": true}`)
@@ -74,7 +74,7 @@ func TestValuesArriveUnchanged(t *testing.T) {
 	t.Log("integers that a double would round")
 	const large = 9007199254740993
 	s.db.Insert("orders", bson.M{"_id": large})
-	s.db.Update("orders", large, set("n", large))
+	s.db.Update("orders", large, testbed.Set("n", large))
 	event := pages.Events(2)[1]
 	require.Equal(t, "9007199254740993", event.TraceKey)
 	for _, value := range []string{string(event.Key), event.Field("after.n"), event.Field("updateDescription.updatedFields.n")} {
@@ -113,7 +113,7 @@ func TestUpdatesFindTheirDocumentsByAnyKindOfID(t *testing.T) {
 	s.db.Insert("orders", documents...)
 	inserts := pages.Events(len(ids))
 
-	_, err := s.db.Collection("orders").UpdateMany(t.Context(), bson.M{}, set("seen", true))
+	_, err := s.db.Collection("orders").UpdateMany(t.Context(), bson.M{}, testbed.Set("seen", true))
 	require.NoError(t, err)
 
 	for i, update := range pages.Events(len(ids)) {
@@ -156,11 +156,11 @@ func TestAnUpdateWhoseDocumentHasGoneIsStillAnUpdate(t *testing.T) {
 	pages := s.listen("orders")
 
 	s.paused(func() {
-		s.db.Update("orders", 1, set("n", 1))
-		s.db.Update("orders", 2, set("n", 2))
+		s.db.Update("orders", 1, testbed.Set("n", 1))
+		s.db.Update("orders", 2, testbed.Set("n", 2))
 		s.db.Delete("orders", 1)
-		s.db.Update("drafts", 3, set("n", 3))
-		s.rename("drafts", "archive")
+		s.db.Update("drafts", 3, testbed.Set("n", 3))
+		s.db.Rename("drafts", "archive")
 	})
 
 	events := expect(t, pages, "u orders 1", "u orders 2", "d orders 1", "u drafts 3")
@@ -186,7 +186,7 @@ func TestCollectionsWithOddNamesAreCaptured(t *testing.T) {
 		s.insert("a_b", 1)
 		s.db.Delete("a_b", 1)
 		s.insert(name, 1)
-		s.db.Update(name, 1, set("in", name))
+		s.db.Update(name, 1, testbed.Set("in", name))
 		require.JSONEq(t, fmt.Sprintf("%q", name), expect(t, pages, "c "+name+" 1", "u "+name+" 1")[1].Field("after.in"))
 	}
 
@@ -200,23 +200,20 @@ func TestChangesAtOneClusterTimeSurviveACrashAmongThem(t *testing.T) {
 	s := oneProcess(t)
 	s.insert("orders", 0)
 	pages := s.listen("orders", "pageSize: 3", "maxWaitTime: 300")
-	session, err := s.db.Client().StartSession()
-	require.NoError(t, err)
-	defer session.EndSession(t.Context())
 
-	_, err = session.WithTransaction(t.Context(), func(ctx context.Context) (any, error) {
+	require.NoError(t, s.db.Transaction(func(ctx context.Context) error {
 		orders := s.db.Collection("orders")
-		for _, id := range upTo(8) {
+		for _, id := range testbed.UpTo(8) {
 			if _, err := orders.InsertOne(ctx, bson.M{"_id": id}); err != nil {
-				return nil, err
+				return err
 			}
 		}
-		if _, err := orders.UpdateByID(ctx, 1, set("n", 1)); err != nil {
-			return nil, err
+		if _, err := orders.UpdateByID(ctx, 1, testbed.Set("n", 1)); err != nil {
+			return err
 		}
-		return orders.UpdateByID(ctx, 1, set("n", 2))
-	})
-	require.NoError(t, err)
+		_, err := orders.UpdateByID(ctx, 1, testbed.Set("n", 2))
+		return err
+	}))
 	expect(t, pages, inserted("orders", 1, 2, 3)...)
 	s.crash(func() { s.insert("orders", 9, 10, 11, 12, 13, 14) })
 	expect(t, pages, append(inserted("orders", 4, 5, 6, 7, 8), "u orders 1", "u orders 1", "c orders 9", "c orders 10")...)

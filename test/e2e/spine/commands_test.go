@@ -18,7 +18,7 @@ func TestWhatGetPrintsAppliesUnchanged(t *testing.T) {
 		"maxWaitTime: 45", "retention: {age: 2d, bytes: 1GB}", "subscribers: [{name: warehouse, ackWait: 5m}]")
 
 	require.Contains(t, s.Apply(file, "--dry-run").Stdout, s.db.NS("users"))
-	require.NotZero(t, s.CLI("get", "orders").ExitCode)
+	s.Refused("get", "orders")
 	require.Empty(t, s.streams("MONGOCDC_PAGES"))
 
 	s.Apply(file)
@@ -90,11 +90,11 @@ func TestADeletedListenerLeavesNothingAndComesBackAsANewInstance(t *testing.T) {
 		old := pages.NextPage()
 
 		require.NotZero(t, s.CLIWithInput("n\n", "delete", "orders").ExitCode)
-		require.NotZero(t, s.CLI("delete", "orders").ExitCode)
+		s.Refused("delete", "orders")
 		s.MustCLI("get", "orders")
 
 		require.Zero(t, s.CLIWithInput("y\n", "delete", "orders").ExitCode)
-		require.NotZero(t, s.CLI("status", "orders").ExitCode)
+		s.Refused("status", "orders")
 		for name := range s.streams("") {
 			require.NotContains(t, name, "orders")
 		}

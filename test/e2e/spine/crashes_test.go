@@ -139,5 +139,5 @@ func (l *load) change(collection string) mongo.WriteModel {
 	if kind < 7 {
 		return mongo.NewReplaceOneModel().SetFilter(filter).SetReplacement(bson.M{"version": l.version})
 	}
-	return mongo.NewUpdateOneModel().SetFilter(filter).SetUpdate(set("version", l.version))
+	return mongo.NewUpdateOneModel().SetFilter(filter).SetUpdate(testbed.Set("version", l.version))
 }

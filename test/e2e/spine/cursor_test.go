@@ -16,7 +16,7 @@ func TestAQuietCollectionKeepsItsPlaceOnABusyOplog(t *testing.T) {
 	s := newShop(t, testbed.Run(t, testbed.Options{}), mongo)
 	pages := s.listen("quiet", "collections: quiet", quickIdle)
 	s.insert("quiet", 1)
-	lastChange := s.clock()
+	lastChange := s.db.Clock()
 
 	// Each step is well within the oplog, so the listener never falls behind.
 	testbed.Eventually(t, "the oplog to lose the last change", func() bool {
@@ -55,11 +55,11 @@ func TestTheCursorOutlivesTheMatchOfItsLastEvent(t *testing.T) {
 	s := oneProcess(t)
 	s.insert("orders", 1)
 	pages := s.listen("orders", `pipeline: '[{$match: {"fullDocument.s": "on"}}]'`)
-	s.db.Update("orders", 1, set("s", "on"))
+	s.db.Update("orders", 1, testbed.Set("s", "on"))
 	expect(t, pages, "u orders 1")
 
 	s.Main.Stop()
-	s.db.Update("orders", 1, set("s", "off"))
+	s.db.Update("orders", 1, testbed.Set("s", "off"))
 	s.Main.Restart()
 
 	pages.ExpectNoMore(s.db, "orders", bson.E{Key: "s", Value: "on"})
@@ -71,7 +71,7 @@ func TestACatchUpThatOutlastsTheTimeoutStillEnds(t *testing.T) {
 	pages := s.listen("orders", "collections: orders", "properties: {mongodb.socket.timeout.ms: 50, cursor.max.await.time.ms: 10}")
 
 	s.paused(func() {
-		s.insert("unwatched", upTo(1000)...)
+		s.insert("unwatched", testbed.UpTo(1000)...)
 		s.insert("orders", 1)
 		// The delay stands for a scan of a long stretch of oplog, which each new attempt would begin again.
 		s.db.FailCommand(testbed.Failure{Commands: []string{"getMore"}, Delay: 300 * time.Millisecond})
@@ -84,7 +84,7 @@ func TestTheCursorOnlyMovesForwardWhenAStreamBreaks(t *testing.T) {
 	t.Parallel()
 	s := oneProcess(t)
 	pages := s.listen("orders", quickIdle)
-	ids, last := upTo(150), s.position("orders")
+	ids, last := testbed.UpTo(150), s.position("orders")
 
 	for i, failure := range []testbed.Failure{
 		{ErrorCode: 91, ErrorLabels: []string{"ResumableChangeStreamError"}}, // which the driver resumes from

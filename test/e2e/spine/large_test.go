@@ -65,7 +65,7 @@ func TestAnEventTooLargeForMongoDBArrivesWhole(t *testing.T) {
 		text := noise('y', 9*megabyte)
 
 		s.insert("orders", 2)
-		s.db.Update("orders", 1, set("text", text))
+		s.db.Update("orders", 1, testbed.Set("text", text))
 		s.insert("orders", 3)
 
 		event := expect(t, pages, "c orders 2", "u orders 1", "c orders 3")[1]
@@ -82,13 +82,13 @@ func TestACursorInOrJustAfterASplitEventResumes(t *testing.T) {
 	pages := s.listen("orders", "fields: [before, updatedFields]",
 		"properties: {capture.mode: change_streams_with_pre_image, cursor.max.await.time.ms: 60000}")
 	first, second := noise('y', 9*megabyte), noise('z', 9*megabyte)
-	s.db.Update("orders", 1, set("text", first))
+	s.db.Update("orders", 1, testbed.Set("text", first))
 	expect(t, pages, "u orders 1")
 
 	t.Log("a crash between two fragments")
 	// The request that is already waiting gets the first, which fills its reply.
 	stop := s.db.FailCommand(testbed.Failure{Commands: []string{"getMore"}, CloseConnection: true})
-	s.db.Update("orders", 1, set("text", second))
+	s.db.Update("orders", 1, testbed.Set("text", second))
 	s.db.AwaitFailure()
 	s.crash(stop)
 	event := expect(t, pages, "u orders 1")[0]
@@ -109,7 +109,7 @@ func TestAHugeIDArrivesAndIsLookedUp(t *testing.T) {
 
 	s.db.Insert("orders", bson.M{"_id": ids[0]}, bson.M{"_id": ids[1]}, bson.M{"_id": ids[2]})
 	for _, id := range ids {
-		s.db.Update("orders", id, set("text", "changed"))
+		s.db.Update("orders", id, testbed.Set("text", "changed"))
 	}
 
 	for i, event := range pages.Events(2 * len(ids)) {

@@ -58,11 +58,11 @@ func TestRenamesAreAnnouncedAndTheListenerGoesOn(t *testing.T) {
 	listeners := s.eachScope()
 
 	s.insert("orders", 1)
-	s.rename("orders", "archive")
+	s.db.Rename("orders", "archive")
 	s.insert("archive", 2)
 	s.insert("orders", 3)
-	s.rename("archive", "drafts")
-	s.rename("drafts", "orders")
+	s.db.Rename("archive", "drafts")
+	s.db.Rename("drafts", "orders")
 	s.insert("orders", 4)
 
 	for scope, pages := range listeners {

@@ -15,7 +15,7 @@ func TestAPageClosesAt250Events(t *testing.T) {
 	t.Parallel()
 	s := oneProcess(t)
 	pages := s.listen("orders", "maxWaitTime: 300")
-	ids := upTo(750)
+	ids := testbed.UpTo(750)
 
 	s.insert("orders", ids[:620]...)
 	require.Len(t, pages.NextPage().Events, 250)
@@ -31,7 +31,7 @@ func TestAPageClosesBeforeItPassesItsBytes(t *testing.T) {
 		limit := min(maxPageBytes, int(s.js.Conn().MaxPayload()))
 		pages := s.listen("orders", "maxWaitTime: 300")
 
-		for _, id := range upTo(11) {
+		for _, id := range testbed.UpTo(11) {
 			s.db.Insert("orders", padded(id, limit*19/100))
 			if id == 8 {
 				s.awaitCursor("orders")

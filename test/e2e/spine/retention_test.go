@@ -22,7 +22,7 @@ const (
 
 func (s *shop) fill() {
 	var documents []any
-	for _, id := range upTo(fillCount) {
+	for _, id := range testbed.UpTo(fillCount) {
 		documents = append(documents, bson.M{"_id": id, "text": noise(byte(id), fillSize)})
 	}
 	s.db.Insert("orders", documents...)
@@ -50,7 +50,7 @@ func TestAFullListenerWaitsAndNamesWhoHoldsItUp(t *testing.T) {
 		require.Less(t, state.Bytes, uint64(tightBytes+2*fillSize))
 		bystander.Events(fillCount)
 
-		for _, id := range upTo(fillCount) {
+		for _, id := range testbed.UpTo(fillCount) {
 			expect(t, slow, inserted("orders", id)...)
 			if id > 5 {
 				expect(t, quick, inserted("orders", id)...)
@@ -69,7 +69,7 @@ func TestAFullListenerWithoutASubscriberKeepsEveryPage(t *testing.T) {
 
 	s.listen("orders", "retention: {bytes: 1GB}")
 
-	expect(t, pages, inserted("orders", upTo(fillCount)...)...)
+	expect(t, pages, inserted("orders", testbed.UpTo(fillCount)...)...)
 	s.WaitState("orders", "streaming")
 }
 
@@ -93,7 +93,7 @@ func TestAFullNATSStoreMakesTheListenerWaitUntilPagesAreAcknowledged(t *testing.
 		s.db.Insert("orders", padded(count, 3*fillSize))
 	}
 
-	expect(t, nats.SubscribeAs("orders", "warehouse"), inserted("orders", upTo(count)...)...)
+	expect(t, nats.SubscribeAs("orders", "warehouse"), inserted("orders", testbed.UpTo(count)...)...)
 	s.WaitState("orders", "streaming")
 }
 
@@ -107,7 +107,7 @@ func TestDropOldestNeverWaits(t *testing.T) {
 	s.awaitStream("MONGOCDC_PAGES_orders", "have every page pass", func(state jetstream.StreamState) bool { return state.LastSeq == fillCount })
 	state := s.stream("MONGOCDC_PAGES_orders")
 	require.InDelta(t, tightBytes, state.Bytes, 3*fillSize)
-	expect(t, s.NATS.Subscribe("orders").Midstream(), inserted("orders", upTo(fillCount)[state.FirstSeq-1:]...)...)
+	expect(t, s.NATS.Subscribe("orders").Midstream(), inserted("orders", testbed.UpTo(fillCount)[state.FirstSeq-1:]...)...)
 }
 
 func TestOldPagesGoOnceAcknowledgedAndTakeTheirRecords(t *testing.T) {
@@ -158,7 +158,7 @@ func TestABacklogOfLargeDocumentsWaitsInMongoDB(t *testing.T) {
 	// Small updates, each of which brings its large document.
 	s.paused(func() {
 		for n := range documents {
-			_, err := s.db.Collection("orders").UpdateByID(t.Context(), 1, set("n", n))
+			_, err := s.db.Collection("orders").UpdateByID(t.Context(), 1, testbed.Set("n", n))
 			require.NoError(t, err)
 		}
 	})

@@ -16,9 +16,7 @@ func TestRunRefusesAFolderOrAPortThatIsInUse(t *testing.T) {
 	s := oneProcess(t)
 	pages := s.listen("orders")
 	run := func(data, address string) string {
-		result := s.CLI("run", "--data", data, "--nats-listen", address, "--http", testbed.FreeAddress(t))
-		require.NotZero(t, result.ExitCode)
-		return result.Stderr
+		return s.Refused("run", "--data", data, "--nats-listen", address, "--http", testbed.FreeAddress(t)).Stderr
 	}
 
 	require.Contains(t, run(s.DataDir, testbed.FreeAddress(t)), "another mongocdc is using "+s.DataDir)

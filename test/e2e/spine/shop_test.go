@@ -3,7 +3,6 @@ package spine_test
 
 import (
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -87,39 +86,19 @@ func (s *shop) paused(meanwhile func()) {
 
 // insert inserts documents that have only an _id.
 func (s *shop) insert(collection string, ids ...int) {
-	var documents []any
-	for _, id := range ids {
-		documents = append(documents, bson.M{"_id": id})
-	}
-	s.db.Insert(collection, documents...)
-}
-
-func (s *shop) rename(from, to string) {
-	require.NoError(s.t, s.db.Client().Database("admin").RunCommand(s.t.Context(), bson.D{
-		{Key: "renameCollection", Value: s.db.NS(from)}, {Key: "to", Value: s.db.NS(to)}, {Key: "dropTarget", Value: true},
-	}).Err())
-}
-
-// clock is the time of MongoDB's newest write.
-func (s *shop) clock() (now bson.Timestamp) {
-	reply, err := s.db.RunCommand(s.t.Context(), bson.M{"ping": 1}).Raw()
-	require.NoError(s.t, err)
-	now.T, now.I = reply.Lookup("operationTime").Timestamp()
-	return now
+	s.db.Insert(collection, testbed.WithIDs(ids...)...)
 }
 
 // position is the token of a listener's stored cursor. Tokens sort as text.
 func (s *shop) position(listener string) string {
-	var cursor struct{ Positions []struct{ Token string } }
-	require.NoError(s.t, json.Unmarshal([]byte(s.MustCLI("cursor", "show", listener, "--json").Stdout), &cursor))
-	return cursor.Positions[0].Token
+	return s.Cursor(listener).Positions[0].Token
 }
 
 // awaitCursor waits until a listener's stored cursor has reached MongoDB's newest write.
 func (s *shop) awaitCursor(listener string) {
-	now := s.clock()
+	now := s.db.Clock()
 	testbed.Eventually(s.t, "the cursor of "+listener+" to catch up", func() bool {
-		return s.position(listener) >= fmt.Sprintf("82%08X%08X", now.T, now.I)
+		return s.Cursor(listener).Reached(now)
 	})
 }
 
@@ -132,13 +111,12 @@ func (s *shop) awaitReason(state, reason string) testbed.Status {
 
 // streams are the states of the streams whose names begin with prefix.
 func (s *shop) streams(prefix string) map[string]jetstream.StreamState {
-	states, list := map[string]jetstream.StreamState{}, s.js.ListStreams(s.t.Context())
-	for info := range list.Info() {
-		if strings.HasPrefix(info.Config.Name, prefix) {
-			states[info.Config.Name] = info.State
+	states := map[string]jetstream.StreamState{}
+	for name, info := range testbed.Streams(s.t, s.js) {
+		if strings.HasPrefix(name, prefix) {
+			states[name] = info.State
 		}
 	}
-	require.NoError(s.t, list.Err())
 	return states
 }
 
@@ -174,16 +152,6 @@ func inserted(collection string, ids ...int) (described []string) {
 	}
 	return described
 }
-
-func upTo(last int) []int {
-	ids := make([]int, last)
-	for i := range ids {
-		ids[i] = i + 1
-	}
-	return ids
-}
-
-func set(field string, value any) bson.M { return bson.M{"$set": bson.M{field: value}} }
 
 // padded is a document of a little over size bytes.
 func padded(id any, size int) bson.D {
