@@ -13,6 +13,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/mongocdc/mongocdc/shared/envelope"
 	"github.com/mongocdc/mongocdc/shared/listener"
 )
 
@@ -84,7 +85,7 @@ type (
 		Name       string            `yaml:"name"`
 		Connection string            `yaml:"connection"`
 		Output     listener.Output   `yaml:"output"`
-		Format     string            `yaml:"format"`
+		Format     envelope.Format   `yaml:"format"`
 		Fields     string            `yaml:"fields"`
 		Schemas    bool              `yaml:"schemas"`
 		StartAt    string            `yaml:"startAt,omitempty"`

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/mongocdc/mongocdc/shared/envelope"
 	"github.com/mongocdc/mongocdc/shared/listener"
 	"github.com/mongocdc/mongocdc/shared/secret"
 )
@@ -44,7 +45,7 @@ func (t *translation) translate() error {
 	if t.isServer {
 		t.name = t.values[sinkPrefix+"type"]
 	}
-	t.draft = draft{Name: name, Connection: name, Output: listener.OutputEvents, Format: "debezium", Fields: "*", Properties: map[string]string{}}
+	t.draft = draft{Name: name, Connection: name, Output: listener.OutputEvents, Format: envelope.Debezium, Fields: "*", Properties: map[string]string{}}
 	t.credentials()
 	t.converters()
 	t.snapshotFilters()

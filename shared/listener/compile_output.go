@@ -14,7 +14,7 @@ import (
 // output compiles what shapes and delivers the events.
 func (c *compiler) output() {
 	c.Envelope = envelope.Options{
-		Format:        envelope.Format(c.Format),
+		Format:        c.Format,
 		Serialization: envelope.Serialization(c.text("json.serialization.mode")),
 		TraceKey:      c.template("traceKeyTemplate", c.TraceKeyTemplate, template.Verbatim),
 		DataURI:       c.template("dataURITemplate", c.DataURITemplate, template.URL),

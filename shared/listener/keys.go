@@ -12,11 +12,7 @@ import (
 
 // This file describes every key once. Reading, writing and the JSON Schema all follow from it.
 
-const (
-	formatRelaxed  = string(envelope.Relaxed)
-	formatDebezium = string(envelope.Debezium)
-	defaultAckWait = 30 * time.Second
-)
+const defaultAckWait = 30 * time.Second
 
 func (p *parser) describe() object {
 	return object{keys: []key{
@@ -54,7 +50,7 @@ func (l *Listener) describe() object {
 		{"traceKeyTemplate", anyText.of(&l.TraceKeyTemplate), "A Handlebars template that identifies the record. Default: its _id."},
 		{"dataURITemplate", anyText.of(&l.DataURITemplate), "A Handlebars template for a link to the record."},
 		{"skipRetries", boolean.of(&l.SkipRetries), "Errors keep no copy of the record. Default: false."},
-		{"format", oneOf(formatRelaxed, string(envelope.Canonical), string(envelope.Plain), formatDebezium).of(&l.Format), "How documents are written. Default: relaxed, or debezium with output: events."},
+		{"format", oneOf(envelope.Formats...).of(&l.Format), "How documents are written. Default: relaxed, or debezium with output: events."},
 		{"startAt", startPoint{&l.StartAt}, "A time with its zone, or a resume token. Default: when the listener is applied."},
 		{"subscribers", objects[Subscriber]{&l.Subscribers, maxSubscribers, (*Subscriber).describe, l.readSubscriber},
 			"Durable consumers to make. Pages are kept until each has acknowledged them."},
@@ -99,11 +95,11 @@ func defaultRetention() *Retention {
 	return &Retention{Age: 7 * 24 * time.Hour, Bytes: 10 * humanize.GByte, WhenFull: Wait}
 }
 
-func outputDefaults(output Output) (fields []string, format string) {
+func outputDefaults(output Output) (fields []string, format envelope.Format) {
 	if output == OutputEvents {
-		return []string{"*"}, formatDebezium
+		return []string{"*"}, envelope.Debezium
 	}
-	return []string{"after"}, formatRelaxed
+	return []string{"after"}, envelope.Relaxed
 }
 
 // decodeListener reads one listener's keys, and fills in the rest.

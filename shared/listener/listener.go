@@ -4,7 +4,11 @@
 // and the JSON Schema follow from those. The compile files check keys against each other, and fill in a Config.
 package listener
 
-import "time"
+import (
+	"time"
+
+	"github.com/mongocdc/mongocdc/shared/envelope"
+)
 
 // File is a listener file that has passed every check that needs no server.
 type File struct {
@@ -40,7 +44,7 @@ type Listener struct {
 	TraceKeyTemplate string            `json:"traceKeyTemplate,omitempty"`
 	DataURITemplate  string            `json:"dataURITemplate,omitempty"`
 	SkipRetries      bool              `json:"skipRetries,omitempty"`
-	Format           string            `json:"format"`
+	Format           envelope.Format   `json:"format"`
 	StartAt          string            `json:"startAt,omitempty"`
 	Subscribers      []Subscriber      `json:"subscribers,omitempty"`
 	Order            Order             `json:"order"`

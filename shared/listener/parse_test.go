@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/mongocdc/mongocdc/shared/envelope"
 )
 
 // header is four lines long, so that a test's first key is on line 5.
@@ -58,7 +60,7 @@ func TestDefaults(t *testing.T) {
 
 	events := parse(t, withKeys("output: events")).Listeners[0]
 	require.Equal(t, []string{"*"}, events.Fields)
-	require.Equal(t, "debezium", events.Format)
+	require.Equal(t, envelope.Debezium, events.Format)
 }
 
 func TestEveryKey(t *testing.T) {
