@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"math"
+	"strings"
 	"time"
 
 	"github.com/mongocdc/mongocdc/test/debezium"
@@ -11,12 +12,17 @@ import (
 
 // tuned is Debezium's configuration for one collection, with what its documentation advises for speed.
 func tuned(db *testbed.Database) map[string]string {
-	return map[string]string{
+	properties := map[string]string{
 		"capture.scope": "collection", "capture.target": db.NS(collectionName(0)),
 		"snapshot.mode": "no_data", "snapshot.max.threads": "2", "snapshot.fetch.size": "10000",
-		"max.batch.size": "4096", "max.queue.size": "16384", "max.queue.size.in.bytes": fmt.Sprint(64 << 20),
+		"max.batch.size": "4096", "max.queue.size": "16384",
 		"poll.interval.ms": "2", "tombstones.on.delete": "false",
 	}
+	for pair := range strings.FieldsSeq(*tuning) {
+		name, value, _ := strings.Cut(pair, "=")
+		properties[name] = value
+	}
+	return properties
 }
 
 func (b *backlog) connector() map[string]string {
@@ -25,6 +31,9 @@ func (b *backlog) connector() map[string]string {
 		properties["snapshot.mode"] = "initial"
 	} else {
 		properties["capture.start.op.time"] = fmt.Sprint(int64(b.time.T)<<32 | int64(b.time.I))
+	}
+	if b.large { // counting bytes slows Debezium down, so it is asked to only where it would run out of memory
+		properties["max.queue.size.in.bytes"], properties["max.batch.size"] = fmt.Sprint(64<<20), fmt.Sprint(b.count/20)
 	}
 	if b.preImages {
 		properties["capture.mode"] = "change_streams_update_full_with_pre_image"
@@ -43,11 +52,15 @@ func (r *rig) debeziumOn(b *backlog, sink debezium.Sink, nats *testbed.NATS) fun
 	return func() sample { return r.runDebezium(b, sink, nats, *limit) }
 }
 
-// warmUp lets the JVM compile the code that a backlog needs.
+// warmUp repeats a backlog until the JVM has stopped getting faster at it.
 func (r *rig) warmUp(b *backlog, nats *testbed.NATS) {
-	if *peer {
-		r.runDebezium(b, debezium.Discard, nats, *limit)
-		r.runDebezium(b, debezium.JetStream, nats, *limit/2)
+	if !*peer {
+		return
+	}
+	r.runDebezium(b, debezium.JetStream, nats, *limit/2)
+	for before, rate := -1.0, 0.0; rate > 1.05*before; {
+		before, rate = rate, r.runDebezium(b, debezium.Discard, nats, *limit).rate
+		r.Logf("warming Debezium up: %s events/s", rounded(rate))
 	}
 }
 

@@ -14,6 +14,7 @@ var (
 	only    = flag.String("only", "", "run only the sections and workloads whose `regexp` matches, such as main/inserts")
 	runs    = flag.Int("runs", 3, "runs of each contender on each workload")
 	peer    = flag.Bool("debezium", true, "run Debezium too, which needs Java 17 and Maven")
+	tuning  = flag.String("tuning", "", "more of Debezium's `properties`, as name=value with spaces between them")
 	limit   = flag.Duration("limit", 5*time.Second, "how long a run of Debezium or of a bare loop may go on")
 	chart   = flag.String("chart", "", "write the main results to this SVG `file`")
 	profile = flag.String("profile", "", "write CPU profiles of mongocdc to this `folder`")

@@ -12,6 +12,7 @@ type workload struct {
 	collections int
 	snapshot    bool
 	preImages   bool
+	large       bool
 
 	// listener is lines of the listener file, and pipeline the same filter as stages for the other contenders.
 	listener []string
@@ -41,8 +42,8 @@ func inEurope(order bson.Raw) bool { return order.Lookup("region").StringValue()
 
 var widthWorkloads = []workload{
 	{name: "100-byte documents", write: inserts, count: 100_000, shape: articles(latin, 45)},
-	{name: "20 KB documents", write: inserts, count: 15_000, shape: articles(latin, 20_000), listener: []string{promptly}},
-	{name: "1 MB documents", write: inserts, count: 300, shape: articles(latin, 1_000_000), listener: []string{promptly}},
+	{name: "20 KB documents", write: inserts, count: 15_000, shape: articles(latin, 20_000), large: true, listener: []string{promptly}},
+	{name: "1 MB documents", write: inserts, count: 300, shape: articles(latin, 1_000_000), large: true, listener: []string{promptly}},
 	{name: "300 fields", write: inserts, count: 30_000, shape: wide},
 	{name: "40 levels", write: inserts, count: 50_000, shape: deep},
 	{name: "130 numbers", write: inserts, count: 50_000, shape: numeric},
