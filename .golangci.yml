@@ -19,7 +19,7 @@ linters:
   settings:
     depguard:
       rules:
-        # A service may import itself, and no other. A new service needs a rule here.
+        # A service may import itself, and no other.
         reader:
           files: ["${base-path}/services/reader/**"]
           list-mode: lax
@@ -51,6 +51,17 @@ linters:
           files: ["${base-path}/services/console/**"]
           list-mode: lax
           allow: [github.com/mongocdc/mongocdc/services/console]
+          deny: *services
+        # A new service may import none, itself included, until it has a rule like those above.
+        unlisted:
+          files:
+            - "${base-path}/services/**"
+            - "!${base-path}/services/reader/**"
+            - "!${base-path}/services/snapshotter/**"
+            - "!${base-path}/services/envelopebuilder/**"
+            - "!${base-path}/services/batcher/**"
+            - "!${base-path}/services/courier/**"
+            - "!${base-path}/services/console/**"
           deny: *services
         shared:
           files: ["${base-path}/shared/**"]
