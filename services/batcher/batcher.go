@@ -178,7 +178,7 @@ func (b *batcher) readyBytes() (bytes int) {
 
 // explain tells a real hole from input that a rival has published and trimmed.
 func (b *batcher) explain(ctx context.Context, err error) error {
-	if !errors.Is(err, ErrHole) {
+	if !errors.Is(err, bus.ErrHole) {
 		return err
 	}
 	if at, err := b.resume(ctx); err != nil {

@@ -1,7 +1,6 @@
 package batcher
 
 import (
-	"errors"
 	"strconv"
 	"time"
 
@@ -9,9 +8,6 @@ import (
 	"github.com/mongocdc/mongocdc/shared/frame"
 	"github.com/mongocdc/mongocdc/shared/store"
 )
-
-// ErrHole means that frames are missing from EVENTS which no page has passed.
-var ErrHole = errors.New("frames are missing from NATS")
 
 const (
 	pageEnd     = `]}`
@@ -52,7 +48,7 @@ func (p *Pager) Take(span bus.Span, stored time.Time, records []byte) error {
 		p.read = p.Closed
 	}
 	if span.First != p.read.Frame {
-		return ErrHole
+		return bus.ErrHole
 	}
 	items := frame.ReadItems(records)
 	var item frame.Item

@@ -154,7 +154,7 @@ func TestTheWaitCountsFromAPagesFirstEvent(t *testing.T) {
 }
 
 func TestAMissingOrDamagedFrameIsAnError(t *testing.T) {
-	require.ErrorIs(t, newPager(1, 1000, start).Take(one(2), time.Time{}, nil), batcher.ErrHole)
+	require.ErrorIs(t, newPager(1, 1000, start).Take(one(2), time.Time{}, nil), bus.ErrHole)
 	require.ErrorIs(t, newPager(1, 1000, start).Take(one(1), time.Time{}, records(event(1, 0))[:8]), frame.ErrDamaged)
 }
 

@@ -92,7 +92,9 @@ func (b *builder) follow(ctx context.Context, log *bus.Log, after uint64, take f
 	return err
 }
 
-func unreadable(err error) bool { return errors.Is(err, ErrHole) || errors.Is(err, frame.ErrDamaged) }
+func unreadable(err error) bool {
+	return errors.Is(err, bus.ErrHole) || errors.Is(err, frame.ErrDamaged)
+}
 
 func (b *builder) takeChanges(ctx context.Context, entry bus.Entry) error {
 	header, records, err := frame.Open[frame.Changes](entry.Data)

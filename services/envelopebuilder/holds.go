@@ -60,7 +60,7 @@ func (b *builder) awaitRows(ctx context.Context, held time.Time, hold frame.Hold
 			return bus.Entry{}, err
 		}
 	}
-	return bus.Entry{}, ErrHole // the range's frames are gone
+	return bus.Entry{}, bus.ErrHole // the range's frames are gone
 }
 
 // maxRefusals gives a replica of the stream that is behind about a second to show the frame that refused ours.

@@ -2,7 +2,6 @@ package envelopebuilder
 
 import (
 	"cmp"
-	"errors"
 	"time"
 
 	"github.com/mongocdc/mongocdc/shared/bus"
@@ -13,9 +12,6 @@ import (
 	"github.com/mongocdc/mongocdc/shared/namespace"
 	"github.com/mongocdc/mongocdc/shared/page"
 )
-
-// ErrHole means that input is missing which no checkpoint has passed.
-var ErrHole = errors.New("frames are missing from NATS")
 
 // Checkpoint is all that the builder remembers. It heads every frame in EVENTS, so output and state are stored in one
 // write, and the last frame is all that a successor needs. Its JSON is a stored format.
@@ -71,7 +67,7 @@ func (m *Machine) Enter(span bus.Span, header frame.Changes) error {
 		m.Changes = span.First - 1 // whatever is missing of the old epoch lies within the gap
 	}
 	if span.First != m.Changes+1 {
-		return ErrHole
+		return bus.ErrHole
 	}
 	if header.Compare(m.Era) > 0 {
 		m.Era = header.Era
@@ -101,7 +97,7 @@ func (m *Machine) Apply(span bus.Span, header frame.Changes, records []byte) err
 	// A frame of an earlier era was read under settings that no longer hold. Its changes are read again.
 	if header.Era == m.Era && !header.Slots.Empty() {
 		if m.Watermark.Oldest(header.Slots) < header.From {
-			return ErrHole
+			return bus.ErrHole
 		}
 		for m.records.Reset(records); m.records.Next(&m.change); {
 			if err := m.applyChange(&m.change, header.Slots); err != nil {

@@ -152,8 +152,8 @@ func TestAFrameFromBeforeAnEditIsDroppedAndReadAgain(t *testing.T) {
 
 func TestAHoleIsAnError(t *testing.T) {
 	b := newBench(t, nil)
-	require.ErrorIs(t, b.Enter(one(b.Changes+2), frame.Marker(b.cursor)), envelopebuilder.ErrHole, "in the sequences")
-	require.ErrorIs(t, b.take(reach(b.cursor, cursor.AllSlots, 1, 2), insert(2, orders)), envelopebuilder.ErrHole, "in the tokens")
+	require.ErrorIs(t, b.Enter(one(b.Changes+2), frame.Marker(b.cursor)), bus.ErrHole, "in the sequences")
+	require.ErrorIs(t, b.take(reach(b.cursor, cursor.AllSlots, 1, 2), insert(2, orders)), bus.ErrHole, "in the tokens")
 	b.expect()
 }
 

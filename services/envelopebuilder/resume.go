@@ -95,6 +95,6 @@ func (b *builder) loadPlan(ctx context.Context, job cursor.JobID) (*frame.Plan, 
 	case b.Latest().Removed(job):
 		return &frame.Plan{}, nil
 	default:
-		return nil, ErrHole
+		return nil, bus.ErrHole
 	}
 }

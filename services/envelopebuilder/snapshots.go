@@ -53,7 +53,7 @@ func (m *Machine) FirstRows(span bus.Span, header frame.Rows, records []byte) er
 	switch {
 	case header.Job != m.Awaited: // a late write to a job that is over
 	case (header.Plan != nil) == m.Running(header.Job): // a second plan, or rows without one
-		return ErrHole
+		return bus.ErrHole
 	case header.Plan != nil:
 		m.Begin(header.Job, header.Plan)
 	default:
@@ -93,7 +93,7 @@ func (m *Machine) takeRows(span bus.Span, header frame.Rows, records []byte) err
 	if s.Ranges++; s.Ranges < len(m.Plan.Ranges) {
 		return nil
 	} else if s.Written != s.Rows {
-		return ErrHole
+		return bus.ErrHole
 	}
 	m.endSnapshot(true)
 	return nil

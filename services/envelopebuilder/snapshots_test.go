@@ -5,7 +5,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/mongocdc/mongocdc/services/envelopebuilder"
+	"github.com/mongocdc/mongocdc/shared/bus"
 	"github.com/mongocdc/mongocdc/shared/change"
 	"github.com/mongocdc/mongocdc/shared/cursor"
 	"github.com/mongocdc/mongocdc/shared/frame"
@@ -48,9 +48,9 @@ func TestAFirstSnapshotComesWholeBeforeAnyChange(t *testing.T) {
 
 func TestMissingRowsAreAHoleAndNeverAComplete(t *testing.T) {
 	b := newBench(t, &cursor.Request{})
-	require.ErrorIs(t, b.firstRows(step, row), envelopebuilder.ErrHole, "without a plan")
+	require.ErrorIs(t, b.firstRows(step, row), bus.ErrHole, "without a plan")
 	require.NoError(t, b.firstRows(planned(1, orders)))
-	require.ErrorIs(t, b.firstRows(end(0, 1)), envelopebuilder.ErrHole)
+	require.ErrorIs(t, b.firstRows(end(0, 1)), bus.ErrHole)
 	b.expect("snapshot_started [shop.orders]")
 }
 

@@ -70,6 +70,13 @@ func (p *publisher) add(ctx context.Context, c *change.Change) error {
 	return p.send(ctx)
 }
 
+// announce puts notices in the next frame. Unlike a change's, their tokens are no position to go on from.
+func (p *publisher) announce(skips []change.Change) {
+	for i := range skips {
+		p.filling = frame.AppendChange(p.filling, &skips[i])
+	}
+}
+
 func (p *publisher) backfills(rename *change.Change) bool {
 	return p.Share.Slots.Holds(rename.To) && p.Config.Snapshot.Mode != listener.NoData && p.Config.Snapshot.Includes(rename.To)
 }

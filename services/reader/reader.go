@@ -1,8 +1,8 @@
 // Package reader is the service that follows MongoDB's change streams and writes their events to CHANGES.
 //
-// An event's way through it: a feed merges the streams and decodes their events (feed.go); a refiner picks the
-// wanted ones and completes them (refiner.go); a publisher packs them into frames, and moves the cursor once NATS has
-// acknowledged those (publisher.go). So CHANGES has every change at least once, and in order.
+// An event's way through it: a feed reads the streams ahead (feed.go); lanes decode and merge their events (lanes.go);
+// a refiner picks the wanted ones and completes them (refiner.go); a publisher packs them into frames, and moves the
+// cursor once NATS has acknowledged those (publisher.go). So CHANGES has every change at least once, and in order.
 package reader
 
 import (
@@ -14,7 +14,6 @@ import (
 	"github.com/mongocdc/mongocdc/shared/change"
 	"github.com/mongocdc/mongocdc/shared/cursor"
 	"github.com/mongocdc/mongocdc/shared/fleet"
-	"github.com/mongocdc/mongocdc/shared/frame"
 	"github.com/mongocdc/mongocdc/shared/source"
 	"github.com/mongocdc/mongocdc/shared/store"
 )
@@ -38,7 +37,7 @@ func work(ctx context.Context, task *fleet.Task) error {
 
 	group, ctx := errgroup.WithContext(ctx)
 	if task.Share.Lead {
-		group.Go(func() error { return r.keepWatch(ctx) })
+		group.Go(func() error { return r.keepUp(ctx) })
 	}
 	if task.Share.Slots.Empty() {
 		group.Go(func() error { return r.standBy(ctx) })
@@ -123,9 +122,7 @@ func (r reader) follow(ctx context.Context, stored cursor.Cursor, approach appro
 	if err != nil {
 		return false, err
 	}
-	for i := range skips { // not through add: their tokens are no position
-		out.filling = frame.AppendChange(out.filling, &skips[i])
-	}
+	out.announce(skips)
 	r.Working()
 
 	err = r.pump(ctx, feed, r.newRefiner(plan, approach, stored.Positions), out)

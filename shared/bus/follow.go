@@ -14,6 +14,9 @@ import (
 // prefetchBytes must be above maxPart: a consumer spins on a message larger than its buffer.
 const prefetchBytes = 2*maxPart + 64<<10
 
+// ErrHole means that frames are missing from a log which no checkpoint has passed.
+var ErrHole = errors.New("frames are missing from NATS")
+
 // Follower delivers a log's frames in order, as they are written.
 type Follower struct {
 	// Entries is closed when the follower ends; Err then says why. An entry's Data is valid until the next is received.

@@ -2,6 +2,7 @@
 //
 // A frame is a version byte, any number of records, a JSON header, and the header's length as four little-endian
 // bytes. The header comes last because it says how far the records reach, which is known only when the frame is sent.
+// Each type of header has the name of the stream that it is used in.
 package frame
 
 import (

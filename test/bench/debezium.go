@@ -52,13 +52,13 @@ func (r *rig) debeziumOn(b *backlog, sink debezium.Sink, nats *testbed.NATS) fun
 	return func() sample { return r.runDebezium(b, sink, nats, *limit) }
 }
 
-// warmUp repeats a backlog until the JVM has stopped getting faster at it.
+// warmUp repeats a backlog until the JVM has run for a minute, and has stopped getting faster at it.
 func (r *rig) warmUp(b *backlog, nats *testbed.NATS) {
 	if !*peer {
 		return
 	}
 	r.runDebezium(b, debezium.JetStream, nats, *limit/2)
-	for before, rate := -1.0, 0.0; rate > 1.05*before; {
+	for before, rate := -1.0, 0.0; rate > 1.05*before || r.jvm().Usage().CPU < time.Minute; {
 		before, rate = rate, r.runDebezium(b, debezium.Discard, nats, *limit).rate
 		r.Logf("warming Debezium up: %s events/s", rounded(rate))
 	}

@@ -54,7 +54,7 @@ func (t *task) takeEvents(pager *batcher.Pager, e entry[struct{}], published sto
 	if header.Settings > t.era.Generation {
 		t.superseded()
 	}
-	if err = pager.Take(e.Span, time.Time{}, records); errors.Is(err, batcher.ErrHole) && published.Before(t.batched) {
+	if err = pager.Take(e.Span, time.Time{}, records); errors.Is(err, bus.ErrHole) && published.Before(t.batched) {
 		t.giveUp("a rival has trimmed its input")
 	}
 	must(err)

@@ -79,7 +79,7 @@ func (b *builder) loadPlan(job cursor.JobID) *frame.Plan {
 	if stored := b.rows.newest(bus.PlanTopic(job)); stored.Last != 0 {
 		return stored.header.Plan
 	} else if !b.latest.Removed(job) {
-		b.check(envelopebuilder.ErrHole)
+		b.check(bus.ErrHole)
 	}
 	return &frame.Plan{}
 }
@@ -129,7 +129,7 @@ func (b *builder) takeHeldRows(at uint64, hold frame.Hold) {
 			b.seen.add("hold given up")
 		}
 		if b.step(); !arrived() {
-			b.check(envelopebuilder.ErrHole)
+			b.check(bus.ErrHole)
 		}
 	}
 	b.check(b.machine.HeldRows(at, rows.Span, rows.header, rows.records))
@@ -138,7 +138,7 @@ func (b *builder) takeHeldRows(at uint64, hold frame.Hold) {
 
 // check tells a real hole from input that a rival has consumed and trimmed.
 func (b *builder) check(err error) {
-	if errors.Is(err, envelopebuilder.ErrHole) && b.events.last != b.last {
+	if errors.Is(err, bus.ErrHole) && b.events.last != b.last {
 		b.giveUp("a rival has trimmed its input")
 	}
 	must(err)

@@ -40,6 +40,7 @@ public final class Peer {
     private static long delivered;
     private static DebeziumEngine<ChangeEvent<String, byte[]>> engine;
     private static Connection nats;
+    private static volatile boolean stopping;
 
     public static void main(String[] args) throws Exception {
         Semaphore hangUps = new Semaphore(0);
@@ -62,6 +63,7 @@ public final class Peer {
 
     private static synchronized void start(Properties properties) throws IOException, InterruptedException {
         delivered = 0;
+        stopping = false;
         Sink sink = switch (properties.getProperty("peer.sink")) {
             case "stdout" -> batch -> batch.forEach(Peer::print);
             case "discard" -> Peer::reportProgress;
@@ -77,15 +79,15 @@ public final class Peer {
                 .create(Json.class, JsonByteArray.class, Json.class)
                 .using(properties)
                 .using((success, message, error) -> {
-                    if (!success) {
+                    if (!success && !stopping) {
                         fail(new IllegalStateException(message, error));
                     }
                 })
                 .notifying((batch, committer) -> {
                     try {
                         sink.deliver(batch);
-                    } catch (InterruptedException stopping) {
-                        throw stopping;
+                    } catch (InterruptedException interrupted) {
+                        throw interrupted;
                     } catch (Exception error) {
                         throw new IllegalStateException("the sink failed", error);
                     }
@@ -100,6 +102,7 @@ public final class Peer {
 
     /** Closing the engine stores its offset. */
     private static synchronized void stop() {
+        stopping = true; // a batch that is cut short is no failure
         try {
             if (engine != null) {
                 engine.close();

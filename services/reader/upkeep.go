@@ -21,9 +21,9 @@ const (
 	identityInterval = 2 * time.Minute
 )
 
-// keepWatch is the lead's work: it keeps the listener's catalog, its cluster's identity and the oplog's start up to
+// keepUp is the lead's work: it keeps the listener's catalog, its cluster's identity and the oplog's start up to
 // date. It goes on while the listener is paused, which is when the oplog's start matters most.
-func (r reader) keepWatch(ctx context.Context) error {
+func (r reader) keepUp(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return pace.Every(ctx, surveyInterval, func() error { return r.measureOplog(ctx) }) })
 	group.Go(func() error { return pace.Every(ctx, identityInterval, func() error { return r.refreshIdentity(ctx) }) })
