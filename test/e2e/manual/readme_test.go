@@ -32,7 +32,9 @@ func TestQuickStart(t *testing.T) {
 	shop := server.Database("shop")
 
 	bin, natsAddress, httpAddress := t.TempDir(), testbed.FreeAddress(t), testbed.FreeAddress(t)
-	testbed.Prepare(t, "install", "sh", "-c", `export GOBIN="$0"; `+install, bin)
+	testbed.Binary(t) // compiles what the install links, however long that takes
+	checkout := terminal{t, testbed.Root(t), []string{"GOBIN=" + bin}}
+	checkout.run(install)
 	shell := newTerminal(t, bin, "MONGOCDC_NATS="+natsAddress, "MONGOCDC_NATS_LISTEN="+natsAddress, "MONGOCDC_HTTP="+httpAddress)
 	shell.write("listeners.yaml", readme.blocks["yaml"][0])
 	running := shell.start(export + "\nexec " + run)
