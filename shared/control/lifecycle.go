@@ -77,6 +77,10 @@ func (c *Control) Delete(ctx context.Context, name string) error {
 		return err
 	}
 	l, err := c.Store.Listeners.Change(ctx, name, func(l *store.Listener) error {
+		// A later release may keep more for its listener than this one knows to remove.
+		if _, err := c.Store.Cursors.Get(ctx, l.Key()); errors.Is(err, store.ErrNewerFormat) {
+			return err
+		}
 		l.Phase = store.Deleting
 		return nil
 	})
