@@ -17,7 +17,7 @@ func TestALateLookupInARecreatedCollectionStillConverges(t *testing.T) {
 	s.MustCLI("pause", "main")
 	s.set("orders", 1, "n", 1)
 	s.set("orders", 2, "n", 2)
-	s.rename("orders", "archive")
+	s.db.Rename("orders", "archive")
 	s.add("orders", `{"_id": 1, "stranger": true}`)
 	s.MustCLI("resume", "main")
 
@@ -36,7 +36,7 @@ func TestABackfillThatOvertakesARenameIsClearedByItsNotice(t *testing.T) {
 	whenNeeded := s.listen("when_needed", "collections: orders", mode("when_needed"))
 	whenNeeded.expectSnapshot("orders", "initial")
 
-	s.rename("draft", "orders")
+	s.db.Rename("draft", "orders")
 	for _, f := range []*follower{noData, whenNeeded} {
 		s.MustCLI("snapshot", f.listener, "--detach")
 		f.expectSnapshot("orders", "requested", 1, 2)
