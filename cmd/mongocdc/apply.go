@@ -53,6 +53,9 @@ func parseFile(path string) (*listener.File, error) {
 
 func refused(path string, err error) error {
 	if _, ok := errors.AsType[listener.Problems](err); ok {
+		if path == "-" {
+			path = "standard input"
+		}
 		return fmt.Errorf("%s was not applied, and nothing was changed:\n%w", path, err)
 	}
 	return err

@@ -75,6 +75,9 @@ func main() {
 	command, err := parser.Parse(args)
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "mongocdc: %s; see --help\n", err)
+		if mistake, ok := errors.AsType[*kong.ParseError](err); ok && mistake.Context != nil && mistake.Context.Selected() != nil {
+			fmt.Fprintln(os.Stderr, "Usage: mongocdc", mistake.Context.Selected().Summary())
+		}
 		os.Exit(2)
 	}
 	cli.setUpLogging()

@@ -41,6 +41,9 @@ func (c *tailCommand) Run(ctx context.Context, ctl *control.Control) error {
 		if ref := s.Event.RecordRef; ref != nil {
 			record = fmt.Sprintf("(%s, in the object store %s as %s)", humanize.Bytes(uint64(ref.Bytes)), ref.Bucket, ref.Name)
 		}
+		if s.Event.Left {
+			record += "  (not deleted: it does not match where)"
+		}
 		say("%6d  %1s  %s  %s  %s", s.Event.Seq, s.Event.Op, s.Event.NS, cmp.Or(s.Event.TraceKey, string(s.Event.Key)), record)
 		return nil
 	}))
