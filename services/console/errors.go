@@ -10,6 +10,7 @@ import (
 
 	"github.com/mongocdc/mongocdc/shared/control"
 	"github.com/mongocdc/mongocdc/shared/failures"
+	"github.com/mongocdc/mongocdc/shared/fault"
 )
 
 // maxEditable is the most bytes of retry data that the page offers to edit. A browser crawls on more.
@@ -79,7 +80,7 @@ func (c *console) settleErrors(r *http.Request) (update, error) {
 	if r.PostForm.Has("all") {
 		selection = failures.Selection{All: true, Filter: filterOf(r.PostForm)}
 	} else if len(selection.IDs) == 0 {
-		return update{}, control.Refusal("tick the errors first")
+		return update{}, fault.Refusal("tick the errors first")
 	}
 	step := r.PathValue("step")
 	outcome, err := c.settle(r, step, selection)
@@ -149,7 +150,7 @@ func (c *console) repairError(r *http.Request) (update, error) {
 	if err != nil {
 		return update{}, err
 	} else if len(outcome.Refused) > 0 {
-		return update{}, control.Refusal(outcome.Refused[0].Reason)
+		return update{}, fault.Refusal(outcome.Refused[0].Reason)
 	}
 	return update{Done: true, Message: fmt.Sprintf(settlements[step].done, "the error")}, nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mongocdc/mongocdc/shared/control"
 	"github.com/mongocdc/mongocdc/shared/failures"
+	"github.com/mongocdc/mongocdc/shared/fault"
 	"github.com/mongocdc/mongocdc/shared/page"
 )
 
@@ -32,7 +33,7 @@ func (c *console) events(w http.ResponseWriter, r *http.Request) (err error) {
 	name, s := r.PathValue("name"), search{TraceKey: r.FormValue("traceKey")}
 	if s.TraceKey != "" && !isScript(r) { // the script asks only for the heading, and must not search each time
 		before, _ := strconv.ParseUint(r.FormValue("before"), 10, 64) // anything else begins at the newest
-		if s.Trace, err = c.ctl.Trace(r.Context(), name, s.TraceKey, before); is[control.Refusal](err) {
+		if s.Trace, err = c.ctl.Trace(r.Context(), name, s.TraceKey, before); is[fault.Refusal](err) {
 			s.Refusal = err.Error()
 		} else if err != nil {
 			return err

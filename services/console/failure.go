@@ -9,7 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/mongocdc/mongocdc/shared/control"
-	"github.com/mongocdc/mongocdc/shared/failures"
+	"github.com/mongocdc/mongocdc/shared/fault"
 	"github.com/mongocdc/mongocdc/shared/listener"
 	"github.com/mongocdc/mongocdc/shared/store"
 )
@@ -73,7 +73,7 @@ func statusOf(err error) int {
 		return http.StatusNotFound
 	case errors.Is(err, store.ErrConflict):
 		return http.StatusConflict
-	case is[listener.Problems](err), is[unconfirmed](err), is[control.Refusal](err), is[failures.Refusal](err):
+	case is[listener.Problems](err), is[unconfirmed](err), is[fault.Refusal](err):
 		return http.StatusUnprocessableEntity
 	default:
 		return http.StatusServiceUnavailable // what is left comes from NATS or MongoDB

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mongocdc/mongocdc/shared/control"
 	"github.com/mongocdc/mongocdc/shared/cursor"
+	"github.com/mongocdc/mongocdc/shared/fault"
 	"github.com/mongocdc/mongocdc/shared/page"
 	"github.com/mongocdc/mongocdc/shared/store"
 )
@@ -100,7 +101,7 @@ func (c *console) resume(r *http.Request) (update, error) {
 func (c *console) deleteListener(r *http.Request) (update, error) {
 	name := r.PathValue("name")
 	if strings.TrimSpace(r.PostForm.Get("confirm")) != name {
-		return update{}, control.Refusal("type the listener's name, " + name + ", to delete it")
+		return update{}, fault.Refusal("type the listener's name, " + name + ", to delete it")
 	}
 	return update{Go: "/", Message: "Deleted " + name + "."}, change(r, c.ctl.Delete)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mongocdc/mongocdc/shared/fault"
 	"github.com/mongocdc/mongocdc/shared/listener"
 	"github.com/mongocdc/mongocdc/shared/source"
 	"github.com/mongocdc/mongocdc/shared/store"
@@ -66,7 +67,7 @@ func (c *Control) DeleteConnection(ctx context.Context, name string) error {
 		return err
 	}
 	if len(view.Listeners) > 0 {
-		return refuse("the connection %s is in use; delete or move these listeners first: %s", name, strings.Join(view.Listeners, ", "))
+		return fault.Refuse("the connection %s is in use; delete or move these listeners first: %s", name, strings.Join(view.Listeners, ", "))
 	}
 	return c.Store.Connections.Delete(ctx, name)
 }

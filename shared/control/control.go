@@ -12,6 +12,7 @@ import (
 
 	"github.com/mongocdc/mongocdc/shared/bus"
 	"github.com/mongocdc/mongocdc/shared/cursor"
+	"github.com/mongocdc/mongocdc/shared/fault"
 	"github.com/mongocdc/mongocdc/shared/frame"
 	"github.com/mongocdc/mongocdc/shared/listener"
 	"github.com/mongocdc/mongocdc/shared/source"
@@ -29,13 +30,6 @@ func Open(ctx context.Context, conn *bus.Conn) (*Control, error) {
 	s, err := store.Open(ctx, conn)
 	return &Control{s}, err
 }
-
-// Refusal says what is wrong with a request. Asking again will not help.
-type Refusal string
-
-func (r Refusal) Error() string { return string(r) }
-
-func refuse(format string, args ...any) error { return Refusal(fmt.Sprintf(format, args...)) }
 
 // unknown is the error for a name that no listener has. It is a store.ErrNotFound.
 type unknown string
@@ -69,7 +63,7 @@ func unknownListener(name string, all []store.Entry[store.Listener]) error {
 func (c *Control) Listener(ctx context.Context, name string) (store.Listener, error) {
 	entry, err := c.find(ctx, name)
 	if err == nil && entry.Value.Phase != store.Live {
-		err = Refusal(unfinished(entry.Value))
+		err = fault.Refusal(unfinished(entry.Value))
 	}
 	return entry.Value, err
 }
@@ -102,7 +96,7 @@ func (c *Control) revise(ctx context.Context, name string, revision uint64, edit
 	case err != nil:
 		return err
 	case l.Phase != store.Live:
-		return Refusal(unfinished(*l))
+		return fault.Refusal(unfinished(*l))
 	case revision != 0 && revision != entry.Revision:
 		return store.ErrConflict
 	}

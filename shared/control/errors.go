@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mongocdc/mongocdc/shared/failures"
+	"github.com/mongocdc/mongocdc/shared/fault"
 )
 
 // ErrorList names one of a listener's lists of errors.
@@ -41,14 +42,14 @@ func (c *Control) Failures(ctx context.Context, name string) (*failures.Store, e
 // Errors lists a listener's errors, without their records.
 func (c *Control) Errors(ctx context.Context, name string, list ErrorList, filter failures.Filter, after string) (ErrorPage, error) {
 	if !slices.Contains([]ErrorList{OpenErrors, RetriedErrors, ResolvedErrors}, list) {
-		return ErrorPage{}, refuse("%.40q is not a list of errors; ask for open, retried or resolved", list)
+		return ErrorPage{}, fault.Refuse("%.40q is not a list of errors; ask for open, retried or resolved", list)
 	}
 	query := failures.Query{Filter: filter, Resolved: list == ResolvedErrors}
 	if after != "" {
 		position, resolved := strings.CutPrefix(after, "r")
 		n, err := strconv.ParseUint(position, 10, 64)
 		if err != nil {
-			return ErrorPage{}, Refusal("`after` takes the `next` of an earlier page")
+			return ErrorPage{}, fault.Refusal("`after` takes the `next` of an earlier page")
 		}
 		query.After, query.Resolved = n, query.Resolved || resolved
 	}

@@ -10,6 +10,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/mongocdc/mongocdc/shared/cursor"
+	"github.com/mongocdc/mongocdc/shared/fault"
 	"github.com/mongocdc/mongocdc/shared/listener"
 	"github.com/mongocdc/mongocdc/shared/namespace"
 	"github.com/mongocdc/mongocdc/shared/source"
@@ -87,7 +88,7 @@ func (p *planner) tryQueries(ctx context.Context, mongo *source.Deployment, plan
 func tryFilter(ctx context.Context, mongo *source.Deployment, database string, filter bson.Raw) error {
 	_, err := mongo.Evaluate(ctx, source.Matching(source.Collection{NS: namespace.Join(database, "")}, filter), nil)
 	if source.IsRejection(err) {
-		return refuse("MongoDB refuses the filter (%s); write it as you would for find", source.Complaint(err))
+		return fault.Refuse("MongoDB refuses the filter (%s); write it as you would for find", source.Complaint(err))
 	}
 	return err
 }
@@ -97,12 +98,12 @@ func tryStart(ctx context.Context, mongo *source.Deployment, selection listener.
 	when := start.Time().Format(time.RFC3339)
 	// A minute allows for clocks that differ.
 	if time.Until(start.Time()) > time.Minute {
-		return refuse("%s is in the future, and changes until then would be missed; give a time that has passed, with its zone", when)
+		return fault.Refuse("%s is in the future, and changes until then would be missed; give a time that has passed, with its zone", when)
 	}
 	if remembered, err := mongo.Remembers(ctx, selection, start); remembered || err != nil {
 		return err
 	}
-	return refuse("the oplog no longer reaches back to %s; give a later time, or none and take a snapshot", when)
+	return fault.Refuse("the oplog no longer reaches back to %s; give a later time, or none and take a snapshot", when)
 }
 
 func startToken(start listener.Start) cursor.Token {

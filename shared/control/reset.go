@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/mongocdc/mongocdc/shared/cursor"
+	"github.com/mongocdc/mongocdc/shared/fault"
 	"github.com/mongocdc/mongocdc/shared/listener"
 	"github.com/mongocdc/mongocdc/shared/source"
 )
@@ -29,7 +30,7 @@ func (c *Control) PlanReset(ctx context.Context, name, at string) (*Reset, error
 	reset := &Reset{Listener: name}
 	if at != "" {
 		if reset.at, err = listener.ParseStart(at); err != nil {
-			return nil, Refusal(err.Error())
+			return nil, fault.Refusal(err.Error())
 		}
 	}
 	stored, err := c.Store.Align(ctx, l)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/mongocdc/mongocdc/shared/cursor"
+	"github.com/mongocdc/mongocdc/shared/fault"
 	"github.com/mongocdc/mongocdc/shared/listener"
 	"github.com/mongocdc/mongocdc/shared/namespace"
 	"github.com/mongocdc/mongocdc/shared/pipeline"
@@ -65,7 +66,7 @@ func (c *Control) Snapshot(ctx context.Context, name string, collections []strin
 		return Backfill{}, err
 	}
 	if !fitsCursor(request.Namespaces) {
-		return Backfill{}, refuse("the collections' names are longer than %d bytes in all; name fewer, or none for all of them", maxNameBytes)
+		return Backfill{}, fault.Refuse("the collections' names are longer than %d bytes in all; name fewer, or none for all of them", maxNameBytes)
 	}
 	read := request.Namespaces
 	if read == nil {
@@ -82,7 +83,7 @@ func (c *Control) Snapshot(ctx context.Context, name string, collections []strin
 	}
 	_, err = c.Store.Cursors.Change(ctx, l.Key(), func(stored *cursor.Cursor) error {
 		if len(stored.Jobs) >= maxQueuedJobs {
-			return refuse("%d snapshots are due already; wait for them, or call them off with `mongocdc snapshot %s --cancel`", len(stored.Jobs), name)
+			return fault.Refuse("%d snapshots are due already; wait for them, or call them off with `mongocdc snapshot %s --cancel`", len(stored.Jobs), name)
 		}
 		backfill.Job = stored.Enqueue(request)
 		return nil
@@ -99,9 +100,9 @@ func resolve(typed []string, database string, config *listener.Config, survey []
 		i := slices.IndexFunc(readings, func(ns namespace.Name) bool { return slices.Contains(captured, ns) || slices.Contains(named, ns) })
 		if i < 0 {
 			if j := slices.IndexFunc(survey, func(c source.Collection) bool { return !c.Watchable() && slices.Contains(readings, c.NS) }); j >= 0 {
-				return nil, refuse("%s is a %s, which has no change stream to keep a copy right; name ordinary collections", survey[j].NS, kindOf(survey[j]))
+				return nil, fault.Refuse("%s is a %s, which has no change stream to keep a copy right; name ordinary collections", survey[j].NS, kindOf(survey[j]))
 			}
-			return nil, refuse("%s captures no collection %q; it captures %s", config.Name, text, config.Selection)
+			return nil, fault.Refuse("%s captures no collection %q; it captures %s", config.Name, text, config.Selection)
 		}
 		names = append(names, readings[i])
 	}
@@ -111,15 +112,15 @@ func resolve(typed []string, database string, config *listener.Config, survey []
 
 func checkFilter(ctx context.Context, mongo *source.Deployment, read []namespace.Name, text string) error {
 	if len(text) > maxFilterBytes {
-		return refuse("the filter is longer than %d bytes; split it over several snapshots", maxFilterBytes)
+		return fault.Refuse("the filter is longer than %d bytes; split it over several snapshots", maxFilterBytes)
 	}
 	filter, err := shell.ParseDocument(text)
 	if err != nil {
-		return refuse("the filter: %s", err)
+		return fault.Refuse("the filter: %s", err)
 	}
 	for _, finding := range pipeline.CheckFilter(filter) {
 		if finding.Refused {
-			return refuse("the filter: %s; %s", finding.Message, finding.Fix)
+			return fault.Refuse("the filter: %s; %s", finding.Message, finding.Fix)
 		}
 	}
 	if len(read) == 0 {

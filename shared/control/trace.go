@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/mongocdc/mongocdc/shared/bus"
+	"github.com/mongocdc/mongocdc/shared/fault"
 	"github.com/mongocdc/mongocdc/shared/frame"
 	"github.com/mongocdc/mongocdc/shared/listener"
 	"github.com/mongocdc/mongocdc/shared/page"
@@ -39,9 +40,9 @@ func (c *Control) Trace(ctx context.Context, name, traceKey string, before uint6
 	case err != nil:
 		return Trace{}, err
 	case l.Spec.Output == listener.OutputEvents:
-		return Trace{}, Refusal("messages under `output: events` have no trace key")
+		return Trace{}, fault.Refusal("messages under `output: events` have no trace key")
 	case traceKey == "":
-		return Trace{}, Refusal("give the trace key to look for")
+		return Trace{}, fault.Refusal("give the trace key to look for")
 	}
 	t := tracer{Trace{Events: []page.Event{}}, traceKey}
 	// In this order, an event that moves into a page meanwhile is seen twice rather than missed.

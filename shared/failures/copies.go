@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nuid"
 
 	"github.com/mongocdc/mongocdc/shared/bus"
+	"github.com/mongocdc/mongocdc/shared/fault"
 	"github.com/mongocdc/mongocdc/shared/page"
 	"github.com/mongocdc/mongocdc/shared/store"
 	"github.com/mongocdc/mongocdc/shared/subscriber/inbox"
@@ -27,7 +28,7 @@ const (
 func (s *Store) fill(ctx context.Context, event *page.Event) error {
 	err := inbox.Fill(ctx, s.conn.JetStream, event)
 	if errors.Is(err, jetstream.ErrObjectNotFound) {
-		return Refusal(err.Error())
+		return fault.Refusal(err.Error())
 	}
 	return err
 }

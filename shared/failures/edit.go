@@ -4,8 +4,9 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"time"
 	"unicode/utf8"
+
+	"github.com/mongocdc/mongocdc/shared/fault"
 )
 
 // MaxRecord is the most bytes in an edited record. It is above the JSON of the largest change that MongoDB can make.
@@ -13,15 +14,15 @@ const MaxRecord = 256 << 20
 
 const (
 	noRetryData     = "the listener had skipRetries, so the record was not kept"
-	alreadyResolved = Refusal("it is already resolved")
+	alreadyResolved = fault.Refusal("it is already resolved")
 )
 
-// Editable returns the Refusal, if any, that an edit would meet.
+// Editable returns the fault.Refusal, if any, that an edit would meet.
 func (e Error) Editable() error {
 	if e.State == Resolved {
 		return alreadyResolved
 	} else if e.NoRetry != "" {
-		return refuse("%s cannot be retried, so there is nothing to edit: %s", e.ID, e.NoRetry)
+		return fault.Refuse("%s cannot be retried, so there is nothing to edit: %s", e.ID, e.NoRetry)
 	}
 	return nil
 }
@@ -29,13 +30,13 @@ func (e Error) Editable() error {
 // Edit replaces the record that a retry will carry, and withdraws a retry that is queued.
 func (s *Store) Edit(ctx context.Context, id string, record []byte) (Error, error) {
 	if len(record) > MaxRecord {
-		return Error{}, refuse("a record has at most %d bytes", MaxRecord)
+		return Error{}, fault.Refuse("a record has at most %d bytes", MaxRecord)
 	}
 	var compact bytes.Buffer
 	if err := json.Compact(&compact, bytes.TrimPrefix(record, []byte("\ufeff"))); err != nil {
-		return Error{}, refuse("the record is not JSON: %v", err)
+		return Error{}, fault.Refuse("the record is not JSON: %v", err)
 	} else if compact.Bytes()[0] != '{' || !utf8.Valid(compact.Bytes()) {
-		return Error{}, Refusal(`a record is a JSON object in UTF-8, such as {"after": {…}}`)
+		return Error{}, fault.Refusal(`a record is a JSON object in UTF-8, such as {"after": {…}}`)
 	}
 	e, err := s.change(ctx, id, func(e *entry) error {
 		if err := e.Editable(); err != nil {
@@ -51,21 +52,4 @@ func (s *Store) Edit(ctx context.Context, id string, record []byte) (Error, erro
 	}
 	e.Record, e.RecordRef = compact.Bytes(), nil
 	return e.Error, nil
-}
-
-// Resolve closes errors without sending anything. Resolving one twice does nothing.
-func (s *Store) Resolve(ctx context.Context, selection Selection) (Outcome, error) {
-	entries, outcome, err := s.selected(ctx, selection)
-	for i := 0; i < len(entries) && err == nil; i++ {
-		_, err = s.change(ctx, entries[i].ID, resolving(ByUser))
-		err = outcome.note(entries[i].ID, err)
-	}
-	return outcome, err
-}
-
-func resolving(by Resolver) func(*entry) error {
-	return func(e *entry) error {
-		e.State, e.Resolved, e.ResolvedBy = Resolved, time.Now().UTC(), by
-		return nil
-	}
 }

@@ -106,7 +106,7 @@ func (s *Store) save(ctx context.Context, e *entry) error {
 		return err
 	}
 	if len(data) > s.conn.MaxPayload() {
-		return refuse("the error takes %d bytes, which is more than NATS allows; shorten its message, or raise max_payload", len(data))
+		return fault.Refuse("the error takes %d bytes, which is more than NATS allows; shorten its message, or raise max_payload", len(data))
 	}
 	message := &nats.Msg{Subject: s.open.subject(e), Header: nats.Header{}, Data: data}
 	if e.State != Resolved {

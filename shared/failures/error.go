@@ -8,11 +8,11 @@ package failures
 
 import (
 	"errors"
-	"fmt"
 	"regexp"
 	"strconv"
 	"time"
 
+	"github.com/mongocdc/mongocdc/shared/fault"
 	"github.com/mongocdc/mongocdc/shared/page"
 	"github.com/mongocdc/mongocdc/shared/store"
 )
@@ -58,16 +58,9 @@ type Error struct {
 	page.Event
 }
 
-// Refusal says what is wrong with a request. Asking again will not help.
-type Refusal string
-
-func (r Refusal) Error() string { return string(r) }
-
-func refuse(format string, args ...any) error { return Refusal(fmt.Sprintf(format, args...)) }
-
-// IsRefusal reports whether err is a Refusal, or store.ErrNotFound.
+// IsRefusal reports whether err is a fault.Refusal, or store.ErrNotFound.
 func IsRefusal(err error) bool {
-	_, refused := errors.AsType[Refusal](err)
+	_, refused := errors.AsType[fault.Refusal](err)
 	return refused || errors.Is(err, store.ErrNotFound)
 }
 

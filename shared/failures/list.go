@@ -5,6 +5,8 @@ import (
 	"context"
 	"strings"
 	"time"
+
+	"github.com/mongocdc/mongocdc/shared/fault"
 )
 
 // The number of errors in a Listing.
@@ -28,7 +30,7 @@ type Filter struct {
 
 func (f Filter) span(s shelf) (span, error) {
 	if f.Subscriber != "" && !subscriberPattern.MatchString(f.Subscriber) {
-		return span{}, refuse("%.80q is not the name of a subscriber", f.Subscriber)
+		return span{}, fault.Refuse("%.80q is not the name of a subscriber", f.Subscriber)
 	}
 	part := span{since: f.Since, batch: entryBatch}
 	if f.Since = (time.Time{}); f == (Filter{}) {
@@ -67,7 +69,7 @@ type Listing struct {
 func (s *Store) List(ctx context.Context, q Query) (Listing, error) {
 	limit := cmp.Or(q.Limit, DefaultLimit)
 	if limit < 1 || limit > MaxLimit {
-		return Listing{}, refuse("a listing has 1 to %d errors, not %d", MaxLimit, limit)
+		return Listing{}, fault.Refuse("a listing has 1 to %d errors, not %d", MaxLimit, limit)
 	}
 	from := s.open
 	if q.Resolved {
@@ -101,68 +103,4 @@ func (s *Store) Get(ctx context.Context, id string) (Error, error) {
 	}
 	err = s.fill(ctx, &e.Event)
 	return e.Error, err
-}
-
-// Selection is the errors to act on: those named, or with All, every open one that matches the filter.
-type Selection struct {
-	IDs []string `json:"ids,omitempty"`
-	All bool     `json:"all,omitempty"`
-	Filter
-}
-
-// Outcome is what became of a Selection.
-type Outcome struct {
-	Done    int       `json:"done"`
-	Refused []Refused `json:"refused"`
-}
-
-// Refused is an error that was left as it is.
-type Refused struct {
-	ID     string `json:"id"`
-	Reason string `json:"reason"`
-}
-
-// note counts the result of acting on one error, and returns it if the work cannot go on.
-func (o *Outcome) note(id string, err error) error {
-	switch {
-	case err == nil:
-		o.Done++
-	case IsRefusal(err):
-		o.Refused = append(o.Refused, Refused{id, err.Error()})
-	default:
-		return err
-	}
-	return nil
-}
-
-// selected reads a selection. Ids that name no error are noted in the outcome.
-func (s *Store) selected(ctx context.Context, selection Selection) (entries []*entry, outcome Outcome, err error) {
-	outcome.Refused = []Refused{}
-	if selection.All == (len(selection.IDs) > 0) || !selection.All && selection.Filter != (Filter{}) {
-		return nil, outcome, Refusal("name the errors by their ids, or ask for all, which filters may narrow")
-	}
-	if selection.All {
-		part, err := selection.span(s.open)
-		if err != nil {
-			return nil, outcome, err
-		}
-		err = s.open.entries(ctx, part, func(e *entry, _ uint64) error {
-			entries = append(entries, e)
-			return nil
-		})
-		return entries, outcome, err
-	}
-	seen := map[string]bool{}
-	for _, id := range selection.IDs {
-		if seen[id] {
-			continue
-		}
-		seen[id] = true
-		if e, err := s.load(ctx, id); err == nil {
-			entries = append(entries, e)
-		} else if outcome.note(id, err) != nil {
-			return nil, outcome, err
-		}
-	}
-	return entries, outcome, nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/mongocdc/mongocdc/shared/bus"
 	"github.com/mongocdc/mongocdc/shared/envelope"
+	"github.com/mongocdc/mongocdc/shared/fault"
 	"github.com/mongocdc/mongocdc/shared/listener"
 	"github.com/mongocdc/mongocdc/shared/page"
 	"github.com/mongocdc/mongocdc/shared/store"
@@ -19,7 +20,7 @@ import (
 
 const reportShape = `send {"subscriber": "…", "event": {…as received…}, "message": "…", "code": "…"}`
 
-// ParseReport reads and checks a request on page.ErrorSubject. Its errors are of the type Refusal.
+// ParseReport reads and checks a request on page.ErrorSubject. Its errors are of the type fault.Refusal.
 func ParseReport(data []byte) (page.Report, error) {
 	var request struct {
 		page.Report
@@ -27,25 +28,25 @@ func ParseReport(data []byte) (page.Report, error) {
 	}
 	if err := json.Unmarshal(data, &request); err != nil {
 		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-			return page.Report{}, refuse("%s cannot be a JSON %.40s; %s", cmp.Or(strings.TrimPrefix(wrong.Field, "Report."), "a report"), wrong.Value, reportShape)
+			return page.Report{}, fault.Refuse("%s cannot be a JSON %.40s; %s", cmp.Or(strings.TrimPrefix(wrong.Field, "Report."), "a report"), wrong.Value, reportShape)
 		}
-		return page.Report{}, refuse("the report is not JSON (%v); %s", err, reportShape)
+		return page.Report{}, fault.Refuse("the report is not JSON (%v); %s", err, reportShape)
 	}
 	r := request.Report
 	r.Code = parse(request.Code).String()
 	switch event := r.Event; {
 	case !subscriberPattern.MatchString(r.Subscriber):
-		return r, refuse("subscriber must be a name of letters, digits, - and _; %s", reportShape)
+		return r, fault.Refuse("subscriber must be a name of letters, digits, - and _; %s", reportShape)
 	case r.Confirm != "" && event == nil:
 		return r, nil
 	case event == nil || event.Seq == 0 || event.NS == "":
-		return r, refuse("event must have at least its seq and ns; %s", reportShape)
+		return r, fault.Refuse("event must have at least its seq and ns; %s", reportShape)
 	case r.Confirm != "":
-		return r, Refusal("a request has either event or confirm, not both")
+		return r, fault.Refusal("a request has either event or confirm, not both")
 	case strings.TrimSpace(r.Message) == "":
-		return r, refuse("message must say what went wrong; %s", reportShape)
+		return r, fault.Refuse("message must say what went wrong; %s", reportShape)
 	case event.RetryOf != "" && event.RetryOf != idOf(r.Subscriber, event.Seq):
-		return r, refuse("event.retryOf is not an error of %s with this seq; %s", r.Subscriber, reportShape)
+		return r, fault.Refuse("event.retryOf is not an error of %s with this seq; %s", r.Subscriber, reportShape)
 	}
 	for _, part := range []struct {
 		name        string
@@ -59,7 +60,7 @@ func ParseReport(data []byte) (page.Report, error) {
 		{"event.dataURI", len(r.Event.DataURI), envelope.MaxDataURI},
 	} {
 		if part.size > part.limit {
-			return r, refuse("%s is too long: it has %d bytes, and may have %d", part.name, part.size, part.limit)
+			return r, fault.Refuse("%s is too long: it has %d bytes, and may have %d", part.name, part.size, part.limit)
 		}
 	}
 	return r, nil
@@ -69,9 +70,9 @@ func ParseReport(data []byte) (page.Report, error) {
 func (s *Store) Answer(ctx context.Context, r page.Report) (page.Reply, error) {
 	switch {
 	case r.Instance != "" && r.Instance != s.listener.Instance:
-		return page.Reply{}, Refusal("the event is from an earlier listener of this name, which has been deleted")
+		return page.Reply{}, fault.Refusal("the event is from an earlier listener of this name, which has been deleted")
 	case s.listener.Spec.Output == listener.OutputEvents:
-		return page.Reply{}, Refusal("errors are kept for pages only, and this listener has output: events")
+		return page.Reply{}, fault.Refusal("errors are kept for pages only, and this listener has output: events")
 	case r.Confirm != "":
 		apply, err := s.Confirm(ctx, r.Confirm, r.Attempt)
 		return page.Reply{ID: r.Confirm, Apply: &apply}, err
@@ -106,10 +107,10 @@ func (s *Store) newEntry(ctx context.Context, r page.Report) (*entry, error) {
 	}
 	for _, part := range e.Parts() {
 		if ref := *part.Ref; ref != nil && ref.Bucket != s.listener.Pipe().Records() {
-			return nil, refuse("the event refers to a bucket that is not this listener's; %s", reportShape)
+			return nil, fault.Refuse("the event refers to a bucket that is not this listener's; %s", reportShape)
 		}
 	}
-	if err := s.fill(ctx, &e.Event); errors.As(err, new(Refusal)) {
+	if err := s.fill(ctx, &e.Event); errors.As(err, new(fault.Refusal)) {
 		e.KeyRef, e.DocumentKeyRef, e.RecordRef = nil, nil, nil // the error is still worth keeping
 	} else if err != nil {
 		return nil, err

@@ -9,6 +9,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/mongocdc/mongocdc/shared/bus"
+	"github.com/mongocdc/mongocdc/shared/fault"
 	"github.com/mongocdc/mongocdc/shared/listener"
 	"github.com/mongocdc/mongocdc/shared/page"
 	"github.com/mongocdc/mongocdc/shared/store"
@@ -32,7 +33,7 @@ func (s *Store) retry(ctx context.Context, ahead *lookahead, listed *entry) erro
 	if listed.State == Resolved {
 		return alreadyResolved
 	} else if listed.NoRetry != "" {
-		return Refusal(listed.NoRetry)
+		return fault.Refusal(listed.NoRetry)
 	}
 	if err := ahead.advance(ctx); err != nil {
 		return err
@@ -40,7 +41,7 @@ func (s *Store) retry(ctx context.Context, ahead *lookahead, listed *entry) erro
 	// The error is written first. If the retry then fails to go out, asking again sends it.
 	e, err := s.change(ctx, listed.ID, func(e *entry) error {
 		if e.NoRetry != "" {
-			return Refusal(e.NoRetry)
+			return fault.Refusal(e.NoRetry)
 		}
 		if !ahead.vet(e) {
 			e.State, e.Attempts, e.Checked = Retrying, e.Attempts+1, ahead.reached
@@ -53,7 +54,7 @@ func (s *Store) retry(ctx context.Context, ahead *lookahead, listed *entry) erro
 	case e.State == Resolved:
 		return alreadyResolved
 	case e.NoRetry != "":
-		return Refusal(e.NoRetry)
+		return fault.Refusal(e.NoRetry)
 	}
 	return s.send(ctx, e)
 }
@@ -116,12 +117,4 @@ func (s *Store) Confirm(ctx context.Context, id string, attempt int) (bool, erro
 		e, err = s.change(ctx, id, ahead.vetting)
 	}
 	return err == nil && e.awaits(attempt), err
-}
-
-// vetting is vet as an edit.
-func (l *lookahead) vetting(e *entry) error {
-	if !l.vet(e) {
-		return store.ErrUnchanged
-	}
-	return nil
 }

@@ -2,16 +2,13 @@ package failures
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/mongocdc/mongocdc/shared/bus"
-	"github.com/mongocdc/mongocdc/shared/listener"
 	"github.com/mongocdc/mongocdc/shared/page"
 	"github.com/mongocdc/mongocdc/shared/store"
 )
@@ -41,17 +38,6 @@ type Store struct {
 	progress       store.Table[progress]
 	// recent is the page of the last report, which is often that of the next.
 	recent atomic.Pointer[storedPage]
-}
-
-// ForName opens the errors of the listener with that name.
-func ForName(ctx context.Context, s *store.Store, name string) (*Store, error) {
-	l, err := s.Listeners.Get(ctx, name)
-	if errors.Is(err, store.ErrNotFound) {
-		return nil, fmt.Errorf("listener %q: %w; `mongocdc status` lists the listeners", name, store.ErrNotFound)
-	} else if err != nil {
-		return nil, err
-	}
-	return For(ctx, s.Conn, l.Value)
 }
 
 // For opens the errors of a listener.
@@ -97,51 +83,3 @@ func Counts(ctx context.Context, conn *bus.Conn) (map[string]uint64, error) {
 	}
 	return counts, nil
 }
-
-const listenerMetadata = "mongocdc.listener"
-
-// Provision makes what a listener's errors and retries need, for each of its subscribers. It is called at each apply.
-func Provision(ctx context.Context, conn *bus.Conn, l store.Listener) error {
-	shelfConfig := func(stage bus.Stage, keep time.Duration) jetstream.StreamConfig {
-		return jetstream.StreamConfig{
-			Name: l.Pipe().Stream(stage), Subjects: []string{subjectPrefix(l.Instance, stage) + ">"},
-			MaxMsgsPerSubject: 1, MaxAge: keep, Metadata: map[string]string{listenerMetadata: l.Key()},
-		}
-	}
-	retries := jetstream.StreamConfig{Name: page.RetryStream(l.Spec.Name), Subjects: []string{page.RetrySubject(l.Spec.Name, "*")}}
-	for _, config := range []jetstream.StreamConfig{shelfConfig(openStage, 0), shelfConfig(resolvedStage, KeepResolved), retries} {
-		if err := conn.CreateStream(ctx, config); err != nil {
-			return err
-		}
-	}
-	for _, subscriber := range l.Spec.AllSubscribers() {
-		if _, err := conn.JetStream.CreateOrUpdateConsumer(ctx, retries.Name, retryConsumer(l, subscriber)); err != nil {
-			return bus.Explain(err)
-		}
-	}
-	return nil
-}
-
-func retryConsumer(l store.Listener, subscriber listener.Subscriber) jetstream.ConsumerConfig {
-	return jetstream.ConsumerConfig{
-		Durable: subscriber.Name, FilterSubject: page.RetrySubject(l.Spec.Name, subscriber.Name),
-		AckPolicy: jetstream.AckExplicitPolicy, MaxAckPending: 1, AckWait: subscriber.AckWait,
-	}
-}
-
-// Dismantle removes a listener's errors and retries. Doing it twice does nothing.
-func Dismantle(ctx context.Context, conn *bus.Conn, l store.Listener) error {
-	pipe := l.Pipe()
-	err := conn.DeleteStreams(ctx, pipe.Stream(openStage), pipe.Stream(resolvedStage), page.RetryStream(l.Spec.Name), "OBJ_"+copiesBucket(pipe))
-	if err != nil {
-		return err
-	}
-	table, err := progressTable(ctx, conn)
-	if err != nil {
-		return err
-	}
-	return table.Delete(ctx, l.Key())
-}
-
-// subscriberOf is the last token of a retry's subject.
-func subscriberOf(subject string) string { return subject[strings.LastIndexByte(subject, '.')+1:] }

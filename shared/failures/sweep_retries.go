@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strconv"
+	"strings"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -141,3 +142,6 @@ func (s *Sweeper) withdrawRetries(ctx context.Context) error {
 		return nil
 	})
 }
+
+// subscriberOf is the last token of a retry's subject.
+func subscriberOf(subject string) string { return subject[strings.LastIndexByte(subject, '.')+1:] }

@@ -16,6 +16,9 @@ import (
 // StatusTTL is how long the keys of a replica that died are kept.
 const StatusTTL = time.Minute
 
+// StateBucket holds the tables that services keep for themselves, each under a prefix of its own.
+const StateBucket = "MONGOCDC_STATE"
+
 // Store is every table. Cursors, Catalogs and Batches are keyed by Listener.Key.
 type Store struct {
 	Conn *bus.Conn
@@ -46,7 +49,7 @@ func Open(ctx context.Context, conn *bus.Conn) (*Store, error) {
 	}
 	open(&listeners, "MONGOCDC_LISTENERS", 0)
 	open(&cursors, "MONGOCDC_CURSORS", 0)
-	open(&state, "MONGOCDC_STATE", 0)
+	open(&state, StateBucket, 0)
 	open(&members, "MONGOCDC_MEMBERS", StatusTTL)
 	open(&status, "MONGOCDC_STATUS", StatusTTL)
 	if err := group.Wait(); err != nil {

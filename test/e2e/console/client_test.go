@@ -9,7 +9,6 @@ import (
 	"net/url"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -91,15 +90,9 @@ func (c client) submit(status int, path string, form url.Values) answer {
 // report tells mongocdc that the subscriber warehouse could not handle an event of the listener orders.
 func report(t *testing.T, conn *nats.Conn, event testbed.Event, message string) (id string) {
 	body := fmt.Sprintf(`{"subscriber": "warehouse", "event": %s, "message": %q, "code": "refused"}`, event.Raw, message)
-	testbed.Retry(t, "a courier", func() error {
-		reply, err := conn.Request("mongocdc.errors.orders", []byte(body), 5*time.Second)
-		if err == nil {
-			id = gjson.GetBytes(reply.Data, "id").Str
-			require.NotEmpty(t, id, string(reply.Data))
-		}
-		return err
-	})
-	return id
+	reply := testbed.Ask(t, conn, "orders", body)
+	require.NotEmpty(t, reply.ID, reply.Error)
+	return reply.ID
 }
 
 // takeRetry acknowledges the next retry that warehouse gets, and returns its event.

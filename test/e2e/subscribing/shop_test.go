@@ -9,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/stretchr/testify/require"
 	"go.mongodb.org/mongo-driver/v2/bson"
@@ -47,7 +46,7 @@ func (s *shop) insert(ids ...int) {
 	s.db.Insert("orders", documents...)
 }
 
-func (s *shop) set(id, v int) { s.db.Update("orders", id, bson.M{"$set": bson.M{"v": v}}) }
+func (s *shop) set(id, v int) { s.db.Update("orders", id, testbed.Set("v", v)) }
 
 // published waits until the pages hold an event with that seq.
 func (s *shop) published(seq uint64) {
@@ -92,19 +91,8 @@ func (s *shop) stream(name string) *jetstream.StreamInfo {
 	return stream.CachedInfo()
 }
 
-type reply struct {
-	ID, Error string
-	Apply     *bool
-}
-
-func (s *shop) request(body string) (r reply) {
-	var answer *nats.Msg
-	testbed.Retry(s.t, "a courier", func() (err error) {
-		answer, err = s.js.Conn().Request("mongocdc.errors.orders", []byte(body), 5*time.Second)
-		return err
-	})
-	require.NoError(s.t, json.Unmarshal(answer.Data, &r))
-	return r
+func (s *shop) request(body string) testbed.Reply {
+	return testbed.Ask(s.t, s.js.Conn(), "orders", body)
 }
 
 func (s *shop) reportAs(subscriber string, event testbed.Event, code string) string {
