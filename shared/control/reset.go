@@ -56,6 +56,9 @@ func (c *Control) PlanReset(ctx context.Context, name, at string) (*Reset, error
 		say("changes from %s until %s are skipped", from, to.Time().Format(time.RFC3339))
 	}
 	say("subscribers get a gap notice")
+	if reset.at == nil && reset.snapshot == nil {
+		say("no snapshot is taken; `mongocdc snapshot %s` afterwards brings a copy up to date", config.Name)
+	}
 	if len(stored.Jobs) > 0 {
 		say("snapshots that are running or due are called off")
 	}

@@ -78,6 +78,9 @@ func resolve(connection listener.Connection, driver listener.Driver) (s settings
 	if err := cmp.Or(errs[:]...); err != nil {
 		return s, "", err
 	}
+	if s.uri == "" {
+		return s, "", fmt.Errorf("%s is empty; set that variable to a connection string wherever mongocdc runs", connection.URI)
+	}
 	parsed, err := connstring.ParseAndValidate(s.uri)
 	if err != nil {
 		return s, "", explainURI(s.uri)

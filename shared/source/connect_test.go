@@ -17,6 +17,10 @@ func TestTheDatabaseIsThePathOfTheExpandedURI(t *testing.T) {
 
 	_, err = DatabaseOf(listener.Connection{URI: "${MONGODB_TEST_UNSET}"})
 	require.ErrorContains(t, err, "MONGODB_TEST_UNSET")
+
+	t.Setenv("MONGODB_TEST_URI", "")
+	_, err = DatabaseOf(listener.Connection{URI: "${MONGODB_TEST_URI}"})
+	require.ErrorContains(t, err, "${MONGODB_TEST_URI} is empty")
 }
 
 func TestAMalformedURIIsExplainedWithoutItsPassword(t *testing.T) {
