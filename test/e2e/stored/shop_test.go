@@ -3,7 +3,7 @@
 // Each archive in testdata is a data folder, stopped in mid-work. Never rewrite one. When a stored format changes, add
 // another:
 //
-//	go test -tags generate -run TestGenerate ./test/e2e/stored -args -name format-2
+//	go test -tags fixture -run TestGenerate ./test/e2e/stored -args -name format-2
 package stored
 
 import (
