@@ -134,10 +134,10 @@ func floor(subscribers []bus.Subscriber, last uint64) (acknowledged uint64, slow
 	}
 	acknowledged = last
 	for _, s := range subscribers {
-		if s.Behind > 0 && s.Acknowledged < acknowledged {
+		if s.Acknowledged < acknowledged {
 			acknowledged, slowest = s.Acknowledged, nil
 		}
-		if s.Behind > 0 && s.Acknowledged == acknowledged {
+		if s.Acknowledged == acknowledged && acknowledged < last {
 			slowest = append(slowest, s.Name)
 		}
 	}
