@@ -64,8 +64,8 @@ func (c *Conn) Stream(ctx context.Context, name string) (jetstream.Stream, error
 	return stream, nil
 }
 
-// FrameSize is the size at which a frame is sent. It leaves room for the records to swell on their way to JSON.
-func (l *Log) FrameSize() int { return l.partSize() / 4 }
+// FrameSize is the size at which a frame is sent. Larger ones would save little more, and cost memory.
+func (l *Log) FrameSize() int { return l.partSize() / 2 }
 
 func (l *Log) partSize() int { return min(l.conn.MaxPayload(), maxPart) }
 

@@ -23,7 +23,7 @@ var ErrDamaged = fault.Mark(fault.Lasting, errors.New("a stored frame is damaged
 const lengthSize = 4
 
 // maxIdleBuffer is the largest buffer that is kept for reuse, so that one huge event does not pin its memory.
-const maxIdleBuffer = 4 << 20
+const maxIdleBuffer = 8 << 20
 
 // Reuse empties a buffer for the next frame.
 func Reuse(buffer []byte) []byte {
