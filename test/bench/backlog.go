@@ -63,7 +63,6 @@ func (w writer) begin() {
 	w.time.T, w.time.I = stream.Current.Lookup("clusterTime").Timestamp()
 	w.time.I++
 	w.check(stream.Close(w.Context()))
-	w.check(w.db.Collection("start").Drop(w.Context()))
 	w.want, w.events = map[bson.ObjectID]int{}, 0
 }
 

@@ -36,7 +36,7 @@ var sections = []struct {
 
 func main() {
 	flag.Parse()
-	testbed.Patience = 5 * time.Minute
+	testbed.Patience = 90 * time.Second
 	testbed.Program(func(t testbed.T) {
 		wanted, err := regexp.Compile(*only)
 		testbed.Check(t, err)
