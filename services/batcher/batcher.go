@@ -73,7 +73,7 @@ func work(ctx context.Context, task *fleet.Task) error {
 
 func open(ctx context.Context, task *fleet.Task) (b *batcher, err error) {
 	conn := task.Store.Conn
-	b = &batcher{Task: task, trimmer: bus.NewTrimmer(trimStep), contextHeaders: task.Config.Envelope.Headers(task.Instance)}
+	b = &batcher{Task: task, trimmer: bus.NewTrimmer(trimStep, task.InBackfill), contextHeaders: task.Config.Envelope.Headers(task.Instance)}
 	if b.events, err = conn.Log(ctx, task.Pipe(), bus.Events); err != nil {
 		return nil, err
 	}

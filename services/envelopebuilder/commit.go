@@ -24,12 +24,13 @@ const (
 type committer struct {
 	*builder
 	log     *bus.Log
-	gauge   *bus.Gauge
 	trimmer *bus.Trimmer
 	flight  bus.Flight
-	// last is the last frame in EVENTS, and ended the last job closed. The flight owns them.
-	last  bus.Span
-	ended cursor.Finished
+	// last is the last frame in EVENTS, and ended the last job closed. The flight owns them, the lead and the gauges.
+	last            bus.Span
+	ended           cursor.Finished
+	lead            lead
+	room, leadGauge bus.Gauge
 	// trimmed is the last trim that was done.
 	trimmed atomic.Pointer[trim]
 
@@ -50,10 +51,10 @@ type trim struct {
 
 func newCommitter(b *builder, log *bus.Log, last bus.Span) *committer {
 	c := &committer{
-		builder: b, log: log, trimmer: bus.NewTrimmer(trimStep),
+		builder: b, log: log, trimmer: bus.NewTrimmer(trimStep, b.InBackfill),
 		last: last, seq: b.machine.Seq, checkpointEnded: b.machine.Ended,
 	}
-	c.gauge = &bus.Gauge{Size: c.backlog}
+	c.room.Size, c.leadGauge.Size = c.backlog, c.leadSize
 	return c
 }
 
@@ -64,6 +65,35 @@ func (c *committer) backlog(ctx context.Context) (uint64, error) {
 		return 0, err
 	}
 	return state.Bytes, err
+}
+
+// leadSize leaves out the oldest frame in EVENTS, which the batcher keeps until it is done with all of it.
+func (c *committer) leadSize(ctx context.Context) (uint64, error) {
+	state, err := c.log.State(ctx)
+	return c.lead.after(state.FirstSeq), err
+}
+
+// write stores a frame once there is room. A checkpoint alone does not wait, or its input could never be trimmed.
+func (c *committer) write(ctx context.Context, data []byte, hasRecords bool) error {
+	paced := hasRecords && c.InBackfill()
+	if hasRecords {
+		if err := c.room.Admit(ctx, eventsLimit, len(data)); err != nil {
+			return err
+		}
+	}
+	if paced {
+		if err := c.leadGauge.Admit(ctx, backfillLead, len(data)); err != nil {
+			return err
+		}
+	}
+	span, err := c.log.Append(ctx, bus.Frames, bus.AfterStream(c.last.Last), data)
+	if err != nil {
+		return err
+	}
+	if c.last = span; paced {
+		c.lead = append(c.lead, written{span, len(data)})
+	}
+	return nil
 }
 
 // catchUp does what a predecessor may not have lived to do after its last write.
@@ -101,16 +131,9 @@ func (c *committer) send(ctx context.Context) error {
 	}
 	seq, events, skips, bytes, ended := c.machine.Seq, c.machine.Seq-c.seq, c.items.Skips, c.bytes, c.machine.Ended
 	c.flight.Start(func() error {
-		if hasRecords { // a checkpoint alone must not wait, or its input could never be trimmed
-			if err := c.gauge.Admit(ctx, eventsLimit, len(data)); err != nil {
-				return err
-			}
-		}
-		span, err := c.log.Append(ctx, bus.Frames, bus.AfterStream(c.last.Last), data)
-		if err != nil {
+		if err := c.write(ctx, data, hasRecords); err != nil {
 			return err
 		}
-		c.last = span
 		c.Update(func(r *store.Report) { r.Seq, r.Events, r.Skipped = seq, r.Events+events, r.Skipped+skips })
 		return c.committed(ctx, ended, passed, bytes)
 	})

@@ -10,13 +10,11 @@ import (
 	"github.com/mongocdc/mongocdc/shared/bus"
 	"github.com/mongocdc/mongocdc/shared/change"
 	"github.com/mongocdc/mongocdc/shared/frame"
+	"github.com/mongocdc/mongocdc/shared/pace"
 )
 
-// How much may wait in ROWS. Live changes queue behind a backfill's rows, so it gets less.
-const (
-	firstLimit    = 96 << 20
-	backfillLimit = 24 << 20
-)
+// firstLimit is how much of a first snapshot may wait in ROWS.
+const firstLimit = 96 << 20
 
 // walker reads one range, step by step.
 type walker struct {
@@ -25,6 +23,7 @@ type walker struct {
 	topic  bus.Topic
 	stride stride
 	scan   *scanner
+	room   bus.Gauge
 	buffer []byte
 	// narrowed says that an edit gave the collection a filter after the plan had promised all of it.
 	narrowed bool
@@ -45,12 +44,9 @@ func (s *snapshotter) walk(ctx context.Context, plan *frame.Plan, index int) (er
 	if w.scan, err = s.newScanner(ctx, bounds); err != nil {
 		return err
 	}
-	room, limit := bus.Gauge{Size: w.backlog}, uint64(backfillLimit)
-	if s.first() {
-		limit = firstLimit
-	}
+	w.room.Size = w.backlog
 	for err == nil && !w.header.End {
-		if err = room.Admit(ctx, limit, len(w.buffer)); err == nil {
+		if err = w.awaitRoom(ctx); err == nil {
 			err = w.step(ctx)
 		}
 		if errors.Is(err, bus.ErrFenced) { // the builder gave up waiting, or another replica has this range too
@@ -72,16 +68,39 @@ func (w *walker) locate(ctx context.Context) error {
 	return err
 }
 
+// awaitRoom keeps a backfill within two steps of the builder, since live changes queue behind its rows.
+func (w *walker) awaitRoom(ctx context.Context) error {
+	if w.first() {
+		return w.room.Admit(ctx, firstLimit, len(w.buffer))
+	}
+	wait := pace.Backoff{Min: 5 * time.Millisecond, Max: 500 * time.Millisecond}
+	for {
+		if earlier, _, err := w.stored(ctx); err != nil || earlier <= 1 {
+			return err
+		}
+		if err := wait.Sleep(ctx); err != nil {
+			return err
+		}
+	}
+}
+
 // backlog is the size of ROWS, or nothing if this range has only its last frame there. Last frames are never
 // trimmed, so waiting for them alone would be for ever.
 func (w *walker) backlog(ctx context.Context) (uint64, error) {
+	earlier, bytes, err := w.stored(ctx)
+	if earlier == 0 {
+		return 0, err
+	}
+	return bytes, err
+}
+
+// stored counts the range's messages before its last frame, and the bytes of all ranges.
+func (w *walker) stored(ctx context.Context) (earlier, bytes uint64, err error) {
 	state, err := w.rows.State(ctx, w.topic)
 	for _, messages := range state.Subjects {
-		if messages > w.last.Last-w.last.First+1 {
-			return state.Bytes, err
-		}
+		earlier = messages - min(messages, w.last.Last-w.last.First+1)
 	}
-	return 0, err
+	return earlier, state.Bytes, err
 }
 
 // step writes the range's next frame. In a backfill it first takes a place among the changes, and reads after that.

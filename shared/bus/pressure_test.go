@@ -35,7 +35,8 @@ func TestAGaugeAdmitsOneWriteLargerThanItsLimit(t *testing.T) {
 
 func TestATrimmerRunsOnlyTheNewestTrim(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		trimmer, ended, failure := bus.NewTrimmer(100), make(chan error), errors.New("no stream")
+		hurry := false
+		trimmer, ended, failure := bus.NewTrimmer(100, func() bool { return hurry }), make(chan error), errors.New("no stream")
 		go func() { ended <- trimmer.Run(t.Context()) }()
 		var done []string
 		consume := func(bytes int, name string, result error) {
@@ -52,6 +53,9 @@ func TestATrimmerRunsOnlyTheNewestTrim(t *testing.T) {
 		time.Sleep(time.Minute)
 		synctest.Wait()
 		require.Equal(t, []string{"at the step", "in time"}, done)
+		hurry = true
+		consume(1, "in a hurry", nil)
+		require.Equal(t, []string{"at the step", "in time", "in a hurry"}, done)
 		consume(100, "failing", failure)
 		require.ErrorIs(t, <-ended, failure)
 	})

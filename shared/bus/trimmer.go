@@ -1,6 +1,7 @@
 package bus
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -8,8 +9,8 @@ import (
 	"github.com/mongocdc/mongocdc/shared/pace"
 )
 
-// trimInterval is the longest that consumed input stays stored.
-const trimInterval = 5 * time.Second
+// The longest and the shortest time between two trims.
+const trimInterval, trimPause = 5 * time.Second, 25 * time.Millisecond
 
 // Trimmer removes a stage's input behind its checkpoint, in the background and in large steps, since each purge
 // costs the server a rewrite.
@@ -19,17 +20,21 @@ type Trimmer struct {
 	bytes int
 	due   pace.Signal
 	step  int
+	hurry func() bool
 }
 
-// NewTrimmer trims whenever step bytes have been consumed, and a few seconds after any less.
-func NewTrimmer(step int) *Trimmer { return &Trimmer{due: pace.NewSignal(), step: step} }
+// NewTrimmer trims whenever step bytes have been consumed, and a few seconds after any less. While hurry says that
+// the producer is pacing itself by what is left, it trims any amount.
+func NewTrimmer(step int, hurry func() bool) *Trimmer {
+	return &Trimmer{due: pace.NewSignal(), step: step, hurry: hurry}
+}
 
 // Consumed records that more bytes of input are behind the checkpoint. The given trim replaces any earlier one.
 func (t *Trimmer) Consumed(bytes int, trim func(context.Context) error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.trim = trim
-	if t.bytes += bytes; t.bytes >= t.step {
+	if t.bytes += bytes; t.bytes >= t.step || t.hurry() {
 		t.due.Raise()
 	}
 }
@@ -44,7 +49,7 @@ func (t *Trimmer) Run(ctx context.Context) error {
 		if trim == nil {
 			continue
 		}
-		if err := trim(ctx); err != nil {
+		if err := cmp.Or(trim(ctx), pace.Sleep(ctx, trimPause)); err != nil {
 			return err
 		}
 	}

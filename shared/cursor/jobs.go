@@ -78,6 +78,9 @@ func (c Cursor) Removed(id JobID) bool {
 // InFirstSnapshot reports whether changes are being held back for the epoch's first snapshot.
 func (c Cursor) InFirstSnapshot() bool { return !c.Removed(c.Origin.Snapshot) }
 
+// InBackfill reports whether rows are being put between live changes.
+func (c Cursor) InBackfill() bool { return len(c.Jobs) > 0 && !c.InFirstSnapshot() }
+
 // awaits reports whether a job that has not begun will read the collection whole.
 func (c Cursor) awaits(ns namespace.Name) bool {
 	return len(c.Jobs) > 1 && slices.ContainsFunc(c.Jobs[1:], func(job Job) bool {

@@ -47,6 +47,9 @@ func (t *Task) Latest() cursor.Cursor {
 	return t.latest
 }
 
+// InBackfill reports whether the latest cursor has a backfill running.
+func (t *Task) InBackfill() bool { return t.Latest().InBackfill() }
+
 func (t *Task) setLatest(c cursor.Cursor) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
