@@ -6,8 +6,6 @@ import (
 	"io"
 	"log/slog"
 	"net"
-	"os"
-	"runtime/debug"
 	"slices"
 	"time"
 
@@ -29,12 +27,6 @@ import (
 )
 
 var services = []fleet.Service{reader.Service, snapshotter.Service, envelopebuilder.Service, batcher.Service, courier.Service}
-
-// Soft limits on the heap. Nearly all of it is short-lived buffers without pointers, so collecting often costs little.
-const (
-	runMemory     = 380 << 20
-	serviceMemory = 110 << 20
-)
 
 // serviceCommand runs the service that has its name.
 type serviceCommand struct{ httpFlags }
@@ -61,7 +53,7 @@ func (c *serviceCommand) Run(ctx context.Context, g *globals, command *kong.Cont
 	if err := awaitNATS(ctx, g); err != nil {
 		return untilInterrupted(ctx, err)
 	}
-	limitMemory(serviceMemory)
+	go limitMemory(ctx, serviceMemory)
 	serve(ctx, g, fleet.NewID(), show, services[i])
 	return nil
 }
@@ -93,7 +85,7 @@ func (c *consoleCommand) Run(ctx context.Context, g *globals) error {
 	if err != nil {
 		return untilInterrupted(ctx, err)
 	}
-	limitMemory(serviceMemory)
+	go limitMemory(ctx, serviceMemory)
 	server.Show(c.withConsole(monitor.Workload{Ready: g.conn.NATS.IsConnected}, ctl))
 	slog.Info("the console is up", "url", server.URL(), "version", version.String())
 	<-ctx.Done()
@@ -134,11 +126,5 @@ func await(ctx context.Context, attempt func() (again bool, err error)) error {
 		if err := pace.Sleep(ctx, 250*time.Millisecond); err != nil {
 			return err
 		}
-	}
-}
-
-func limitMemory(bytes int64) {
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(bytes)
 	}
 }
