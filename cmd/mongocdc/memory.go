@@ -10,22 +10,26 @@ import (
 	"github.com/mongocdc/mongocdc/shared/pace"
 )
 
-// Soft limits on the heap. Nearly all of it is short-lived buffers without pointers, so collecting often costs little.
 const (
+	// Soft limits on the heap. Nearly all of it is short-lived buffers without pointers, which cost little to collect.
 	runMemory     = 380 << 20
 	serviceMemory = 110 << 20
+	// minGarbage is how much may pile up before a collection. By Go's own rule, a small heap would have one every few pages.
+	minGarbage = 32 << 20
 )
 
-// limitMemory sets a soft limit, unless GOMEMLIMIT does. The limit stays a quarter above what is in use, since the
-// collector would otherwise run without pause.
-func limitMemory(ctx context.Context, bytes int64) {
-	if os.Getenv("GOMEMLIMIT") != "" {
+// tuneCollector follows the live heap, unless GOMEMLIMIT or GOGC is set. The soft limit stays a quarter above it, since
+// the collector would otherwise run without pause.
+func tuneCollector(ctx context.Context, limit int64) {
+	if os.Getenv("GOMEMLIMIT")+os.Getenv("GOGC") != "" {
 		return
 	}
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	_ = pace.Every(ctx, 500*time.Millisecond, func() error {
-		metrics.Read(live)
-		debug.SetMemoryLimit(max(bytes, int64(live[0].Value.Uint64())/4*5))
+	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	_ = pace.Every(ctx, time.Second, func() error {
+		metrics.Read(samples)
+		live := max(int64(samples[0].Value.Uint64()), 4<<20) // Go counts a smaller heap as this much
+		debug.SetMemoryLimit(max(limit, live+live/4))
+		debug.SetGCPercent(int(max(100, 100*minGarbage/live)))
 		return nil
 	})
 }

@@ -64,7 +64,7 @@ func (c *runCommand) Run(ctx context.Context, g *globals) (err error) {
 			return err
 		}
 	}
-	go limitMemory(ctx, runMemory)
+	go tuneCollector(ctx, runMemory)
 	serve(ctx, g, id, func(workload monitor.Workload) {
 		site.Show(c.withConsole(workload, ctl))
 		slog.Info("the console is up", "url", site.URL())

@@ -53,7 +53,7 @@ func (c *serviceCommand) Run(ctx context.Context, g *globals, command *kong.Cont
 	if err := awaitNATS(ctx, g); err != nil {
 		return untilInterrupted(ctx, err)
 	}
-	go limitMemory(ctx, serviceMemory)
+	go tuneCollector(ctx, serviceMemory)
 	serve(ctx, g, fleet.NewID(), show, services[i])
 	return nil
 }
@@ -85,7 +85,7 @@ func (c *consoleCommand) Run(ctx context.Context, g *globals) error {
 	if err != nil {
 		return untilInterrupted(ctx, err)
 	}
-	go limitMemory(ctx, serviceMemory)
+	go tuneCollector(ctx, serviceMemory)
 	server.Show(c.withConsole(monitor.Workload{Ready: g.conn.NATS.IsConnected}, ctl))
 	slog.Info("the console is up", "url", server.URL(), "version", version.String())
 	<-ctx.Done()

@@ -62,6 +62,7 @@ func newEndpoint(hook listener.Webhook) (*endpoint, error) {
 		header: http.Header{"Content-Type": {"application/json"}, "User-Agent": {"mongocdc/" + version.String()}},
 		transport: &http.Transport{
 			DialContext: dialer.DialContext, ForceAttemptHTTP2: true, IdleConnTimeout: 90 * time.Second, MaxResponseHeaderBytes: maxReplyHeaders,
+			WriteBufferSize: 512 << 10, // an ordinary page goes in one write
 		},
 	}
 	if hook.Secret != "" {

@@ -1,6 +1,9 @@
 package reader
 
 import (
+	"cmp"
+	"time"
+
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 	"go.mongodb.org/mongo-driver/v2/x/bsonx/bsoncore"
@@ -71,8 +74,17 @@ func original(image string, whole bool) bson.D {
 	return bson.D{{Key: "$eq", Value: bson.A{bson.D{{Key: "$type", Value: image}}, "object"}}}
 }
 
+// await is how long MongoDB holds a request while nothing changes. A long wait keeps idle listeners cheap and delays no
+// change, but the end of a transaction is known only from the next reply.
+func (c capture) await() time.Duration {
+	if c.Envelope.Transactions {
+		return cmp.Or(c.Capture.MaxAwait, time.Second)
+	}
+	return cmp.Or(c.Capture.MaxAwait, 3*time.Second)
+}
+
 func (c capture) query(start cursor.Token, approach approach) source.Query {
-	query := source.Query{From: start.ClusterTime(), After: c.after, Before: c.before, Await: c.Capture.MaxAwait, Patience: approach.patience}
+	query := source.Query{From: start.ClusterTime(), After: c.after, Before: c.before, Await: c.await(), Patience: approach.patience}
 	query.Expanded = c.keep.Delta
 	if skipped := c.skippedOperations(); skipped != nil {
 		query.Stages = append(query.Stages, stage("$match", bson.D{{Key: "operationType", Value: bson.D{{Key: "$nin", Value: skipped}}}}))

@@ -163,7 +163,7 @@ func (r reader) pass(ctx context.Context, feed *feed, reply reply, refiner *refi
 	}
 	out.reach(through)
 	lag := time.Duration(int64(reply.Clock.T)-int64(through.ClusterTime().T)) * time.Second
-	r.Lag(lag, time.Now().Add(time.Second+max(r.Config.Capture.MaxAwait, time.Second)))
+	r.Lag(lag, time.Now().Add(time.Second+refiner.capture.await()))
 	if refiner.pastTrouble(through, len(reply.Events) == 0) {
 		return errPastTrouble
 	}

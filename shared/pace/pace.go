@@ -7,15 +7,15 @@ import (
 )
 
 // Sleep waits for d, or returns the reason why ctx ended.
-func Sleep(ctx context.Context, d time.Duration) error { return Signal(nil).Wait(ctx, d) }
+func Sleep(ctx context.Context, d time.Duration) error { return Signal(nil).wait(ctx, d) }
 
-// Every calls step now and then after each interval, until it fails or ctx ends.
+// Every calls step now and then after each interval, until it fails or ctx ends. It waits as Signal.Wait does.
 func Every(ctx context.Context, interval time.Duration, step func() error) error {
 	for {
 		if err := step(); err != nil {
 			return err
 		}
-		if err := Sleep(ctx, interval); err != nil {
+		if err := Signal(nil).Wait(ctx, interval); err != nil {
 			return err
 		}
 	}
@@ -53,8 +53,16 @@ func (s Signal) Raise() {
 	}
 }
 
-// Wait returns when the signal is raised or timeout has passed, or with the reason why ctx ended.
+// Wait returns when the signal is raised or timeout has passed, or with the reason why ctx ended. A timeout of
+// a second or more is cut to end on a whole second, so that the chores of many idle listeners wake the process once.
 func (s Signal) Wait(ctx context.Context, timeout time.Duration) error {
+	if timeout >= time.Second {
+		timeout -= time.Duration(time.Now().Add(timeout).Nanosecond())
+	}
+	return s.wait(ctx, timeout)
+}
+
+func (s Signal) wait(ctx context.Context, timeout time.Duration) error {
 	select {
 	case <-s:
 	case <-time.After(timeout):

@@ -31,6 +31,16 @@ func TestASignalRaisedManyTimesWakesOnce(t *testing.T) {
 	})
 }
 
+func TestLongWaitsEndTogetherButASleepIsExact(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		began := time.Now() // a whole second
+		require.NoError(t, pace.Sleep(t.Context(), 1300*time.Millisecond))
+		require.Equal(t, 1300*time.Millisecond, time.Since(began))
+		require.NoError(t, pace.NewSignal().Wait(t.Context(), 5*time.Second))
+		require.Equal(t, 6*time.Second, time.Since(began))
+	})
+}
+
 func TestEveryEndsWithItsContextOrItsStep(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		cause, began := errors.New("stopped"), time.Now()

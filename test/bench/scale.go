@@ -50,7 +50,7 @@ func measureCollections(r *rig) {
 }
 
 func measureIdle(r *rig) {
-	const listeners, period = 100, 30 * time.Second
+	const listeners, period = 100, 60 * time.Second
 	db, p := r.database(), r.startOneProcess()
 	file := db.ListenerFile("idle0", "collections: "+collectionName(0))
 	for i := 1; i < listeners; i++ {

@@ -23,7 +23,6 @@ import (
 const (
 	// pullTimeout bounds the wait on a server that has gone away.
 	pullTimeout = 5 * time.Second
-	ackTimeout  = 2 * time.Second
 )
 
 // Inbox is the pages and retries of one subscriber.
@@ -122,7 +121,7 @@ func (b Inbox) consume(ctx context.Context, consumer jetstream.Consumer, handle 
 		message, err := consumer.Next(jetstream.FetchContext(pull))
 		cancel()
 		if err == nil {
-			err = take(ctx, message, consumer.CachedInfo().Config.AckWait, handle)
+			err = take(message, consumer.CachedInfo().Config.AckWait, handle)
 		} else if err = pace.Sleep(ctx, pause(err)); err == nil {
 			// A pull cannot tell a quiet stream from a removed one.
 			stream := consumer.CachedInfo().Stream
@@ -147,7 +146,7 @@ func pause(err error) time.Duration {
 }
 
 // take keeps a message from being delivered again while handle works on it.
-func take(ctx context.Context, message jetstream.Msg, ackWait time.Duration, handle func(jetstream.Msg, uint64) error) error {
+func take(message jetstream.Msg, ackWait time.Duration, handle func(jetstream.Msg, uint64) error) error {
 	meta, err := message.Metadata()
 	if err != nil {
 		return err
@@ -161,14 +160,12 @@ func take(ctx context.Context, message jetstream.Msg, ackWait time.Duration, han
 	}()
 	err = handle(message, meta.Sequence.Stream)
 	done()
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), ackTimeout)
-	defer cancel()
 	// If either answer is lost, the message comes again after the acknowledgement time.
 	if err != nil {
 		_ = message.Nak()
 		return err
 	}
-	_ = message.DoubleAck(ctx)
+	_ = message.Ack()
 	return nil
 }
 
