@@ -18,7 +18,7 @@ const (
 	minGarbage = 32 << 20
 )
 
-// tuneCollector follows the live heap, unless GOMEMLIMIT or GOGC is set. The soft limit stays a quarter above it, since
+// tuneCollector follows the live heap, unless GOMEMLIMIT or GOGC is set. The soft limit stays well above it, since
 // the collector would otherwise run without pause.
 func tuneCollector(ctx context.Context, limit int64) {
 	if os.Getenv("GOMEMLIMIT")+os.Getenv("GOGC") != "" {
@@ -28,7 +28,7 @@ func tuneCollector(ctx context.Context, limit int64) {
 	_ = pace.Every(ctx, time.Second, func() error {
 		metrics.Read(samples)
 		live := max(int64(samples[0].Value.Uint64()), 4<<20) // Go counts a smaller heap as this much
-		debug.SetMemoryLimit(max(limit, live+live/4))
+		debug.SetMemoryLimit(max(limit, live+live/4+minGarbage))
 		debug.SetGCPercent(int(max(100, 100*minGarbage/live)))
 		return nil
 	})

@@ -19,9 +19,10 @@ func measureErrors(r *rig) {
 	p.Apply(b.with(warehouse).listenerFile(name))
 	var delivered, failUntil int
 	catchUp := func() sample {
-		p.MustCLI("pause", name)
+		reader := p.Replicas(testbed.Reader)[0]
+		reader.Stop()
 		w.fill()
-		p.MustCLI("resume", name)
+		reader.Restart()
 		var t tally
 		ctx, cancel := context.WithCancel(r.Context())
 		defer cancel()
