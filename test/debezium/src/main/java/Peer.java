@@ -39,6 +39,7 @@ public final class Peer {
     private static final PrintStream OUT = new PrintStream(System.out, true, UTF_8);
     private static long delivered;
     private static DebeziumEngine<ChangeEvent<String, byte[]>> engine;
+    private static Thread running;
     private static Connection nats;
     private static volatile boolean stopping;
 
@@ -97,7 +98,8 @@ public final class Peer {
                     committer.markBatchFinished();
                 })
                 .build();
-        new Thread(engine).start();
+        running = new Thread(engine);
+        running.start();
     }
 
     /** Closing the engine stores its offset. */
@@ -106,6 +108,7 @@ public final class Peer {
         try {
             if (engine != null) {
                 engine.close();
+                running.join(); // or its last error could come after the next start
             }
             if (nats != null) {
                 nats.close();
