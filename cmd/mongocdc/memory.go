@@ -24,11 +24,12 @@ func tuneCollector(ctx context.Context, limit int64) {
 	if os.Getenv("GOMEMLIMIT")+os.Getenv("GOGC") != "" {
 		return
 	}
-	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
 	_ = pace.Every(ctx, time.Second, func() error {
 		metrics.Read(samples)
 		live := max(int64(samples[0].Value.Uint64()), 4<<20) // Go counts a smaller heap as this much
-		debug.SetMemoryLimit(max(limit, live+live/4+minGarbage))
+		scanned := int64(samples[1].Value.Uint64())          // what makes a collection costly
+		debug.SetMemoryLimit(max(limit, live+max(live/4, scanned)+minGarbage))
 		debug.SetGCPercent(int(max(100, 100*minGarbage/live)))
 		return nil
 	})

@@ -18,7 +18,7 @@ import (
 const (
 	// sweepInterval is the pause between sweeps while errors are open. While none is, a report ends the idleInterval.
 	sweepInterval   = 250 * time.Millisecond
-	idleInterval    = 10 * time.Second
+	idleInterval    = 30 * time.Second
 	collectInterval = time.Hour
 )
 

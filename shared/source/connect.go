@@ -15,6 +15,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 	"go.mongodb.org/mongo-driver/v2/mongo/readconcern"
 	"go.mongodb.org/mongo-driver/v2/x/mongo/driver/connstring"
+	"golang.org/x/sync/singleflight"
 
 	"github.com/mongocdc/mongocdc/shared/fault"
 	"github.com/mongocdc/mongocdc/shared/listener"
@@ -37,6 +38,8 @@ type Deployment struct {
 	settings settings
 	options  *options.ClientOptions
 	users    int // guarded by pool
+
+	measuring singleflight.Group
 }
 
 type settings struct {

@@ -34,8 +34,17 @@ func (o Oplog) Horizon() time.Time {
 	return o.Newest.Add(-o.Window())
 }
 
-// Oplog measures the primary's oplog.
-func (d *Deployment) Oplog(ctx context.Context) (o Oplog, err error) {
+// Oplog measures the primary's oplog. Listeners that ask at the same time share one measurement.
+func (d *Deployment) Oplog(ctx context.Context) (Oplog, error) {
+	select {
+	case result := <-d.measuring.DoChan("", func() (any, error) { return d.measureOplog(context.WithoutCancel(ctx)) }):
+		return result.Val.(Oplog), result.Err
+	case <-ctx.Done():
+		return Oplog{}, context.Cause(ctx)
+	}
+}
+
+func (d *Deployment) measureOplog(ctx context.Context) (o Oplog, err error) {
 	if o.Oldest, err = d.oplogStart(ctx); err != nil || o.Oldest.IsZero() {
 		return Oplog{}, err
 	}
