@@ -8,7 +8,7 @@ import (
 
 // writeChart draws a bar for each contender on each workload.
 func (r *rig) writeChart(path string, comparisons []comparison) {
-	const width, left, longest, bar, gap = 760, 120, 380, 20, 18
+	const width, left, longest, bar, gap = 780, 135, 380, 20, 18
 	fastest := 1.0
 	for _, c := range comparisons {
 		fastest = max(fastest, c.services.rate(), c.discard.rate(), c.bare.rate())

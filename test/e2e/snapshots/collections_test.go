@@ -127,17 +127,17 @@ func TestDropInMidSnapshotDoesNotFailIt(t *testing.T) {
 	f := s.listen("main", mode("initial", shortSteps, "snapshot.max.threads: 1"))
 	f.through("r a")
 
-	// One goes while it is read, one before its turn, and one gives way to a view.
-	for _, name := range []string{"a", "b", "c"} {
-		s.command(fmt.Sprintf(`{"drop": %q}`, name))
-	}
+	// One gives way to a view, and one goes before its turn. The one being read goes last, as that lets the snapshot on.
+	s.command(`{"drop": "c"}`)
 	s.command(`{"create": "c", "viewOn": "kept", "pipeline": []}`)
+	s.command(`{"drop": "b"}`)
+	s.command(`{"drop": "a"}`)
 
 	lines := f.through("snapshot_finished")
 	require.True(t, f.lastNotice().Complete)
 	require.NotContains(t, lines, "r c 1")
 	require.Less(t, len(lines), interruptible, "the drop came too late to test anything")
-	f.expect("drop a", "drop b", "drop c")
+	f.expect("drop c", "drop b", "drop a")
 	f.expectCopy("kept", everything)
 	require.Len(t, f.copy, 3)
 }
