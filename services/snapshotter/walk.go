@@ -10,7 +10,6 @@ import (
 	"github.com/mongocdc/mongocdc/shared/bus"
 	"github.com/mongocdc/mongocdc/shared/change"
 	"github.com/mongocdc/mongocdc/shared/frame"
-	"github.com/mongocdc/mongocdc/shared/pace"
 )
 
 // firstLimit is how much of a first snapshot may wait in ROWS.
@@ -73,15 +72,11 @@ func (w *walker) awaitRoom(ctx context.Context) error {
 	if w.first() {
 		return w.room.Admit(ctx, firstLimit, len(w.buffer))
 	}
-	wait := pace.Backoff{Min: 5 * time.Millisecond, Max: 500 * time.Millisecond}
-	for {
-		if earlier, _, err := w.stored(ctx); err != nil || earlier <= 1 {
-			return err
-		}
-		if err := wait.Sleep(ctx); err != nil {
-			return err
-		}
-	}
+	_, err := bus.AwaitUnder(ctx, 2, func(ctx context.Context) (uint64, error) {
+		earlier, _, err := w.stored(ctx)
+		return earlier, err
+	})
+	return err
 }
 
 // backlog is the size of ROWS, or nothing if this range has only its last frame there. Last frames are never

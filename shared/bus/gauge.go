@@ -26,18 +26,26 @@ func (l *Log) Gauge() *Gauge {
 
 // Admit returns when the output is under limit, and counts size bytes as written.
 func (g *Gauge) Admit(ctx context.Context, limit uint64, size int) error {
-	wait := pace.Backoff{Min: 5 * time.Millisecond, Max: 500 * time.Millisecond}
 	for g.credit <= 0 {
-		used, err := g.Size(ctx)
+		used, err := AwaitUnder(ctx, limit, g.Size)
 		if err != nil {
 			return err
 		}
-		if used < limit {
-			g.credit = int64(min(limit-used, limit/4)) // others may be writing too
-		} else if err := wait.Sleep(ctx); err != nil {
-			return err
-		}
+		g.credit = int64(min(limit-used, limit/4)) // others may be writing too
 	}
 	g.credit -= int64(size)
 	return nil
+}
+
+// AwaitUnder measures again and again, and returns the first result that is under limit.
+func AwaitUnder(ctx context.Context, limit uint64, measure func(context.Context) (uint64, error)) (uint64, error) {
+	wait := pace.Backoff{Min: 5 * time.Millisecond, Max: 500 * time.Millisecond}
+	for {
+		if used, err := measure(ctx); err != nil || used < limit {
+			return used, err
+		}
+		if err := wait.Sleep(ctx); err != nil {
+			return 0, err
+		}
+	}
 }

@@ -56,12 +56,9 @@ func TestGenerate(t *testing.T) {
 
 	t.Log("order 1 is acknowledged, with an open error, and order 2 waits in a page")
 	db.Insert("orders", order(1))
-	report := fmt.Appendf(nil, `{"subscriber": "warehouse", "event": %s, "message": "unknown SKU", "code": "422"}`,
+	report := fmt.Sprintf(`{"subscriber": "warehouse", "event": %s, "message": "unknown SKU", "code": "422"}`,
 		nats.Subscribe("orders").Event().Raw)
-	testbed.Retry(t, "the courier", func() error {
-		_, err := js.Conn().Request("mongocdc.errors.orders", report, time.Second)
-		return err
-	})
+	testbed.Ask(t, js.Conn(), "orders", report)
 	nats.SubscribeAs("orders", "warehouse").Event()
 	db.Insert("orders", order(2))
 	lastSeq := func(prefix string) uint64 { return stream(t, js, prefix).CachedInfo().State.LastSeq }
